@@ -1,0 +1,1 @@
+"""What the generators make of an operator. Private to oplens."""

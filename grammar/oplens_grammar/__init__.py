@@ -1,0 +1,1 @@
+"""Text to spans to typed entries. Private to oplens."""
