@@ -1,0 +1,74 @@
+"""`# oplens: ignore[...]` comments, looked for only around each diagnostic."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
+
+from oplens.engine.diagnostics import Diagnostic
+from oplens.engine.dialect import Analysis
+from oplens_grammar.text import BOM, Span, line_at
+
+_DIRECTIVE = re.compile(r"#[ \t]*oplens[ \t]*:[ \t]*ignore[ \t]*\[([^\[\]]*)\]")
+_BLANK_OR_COMMENT = re.compile(rf"{BOM}?[ \t]*(?:#|$)")
+
+
+def without_ignored(diagnostics: Iterable[Diagnostic], analysis: Analysis) -> list[Diagnostic]:
+    text = analysis.buffer.text
+
+    @cache
+    def silenced_on(line: Span) -> set[str]:
+        lines = (line, *_comment_lines_above(text, line))
+        return {word for each in lines for word in _words_on(each, analysis)}
+
+    def is_ignored(diagnostic: Diagnostic) -> bool:
+        start, rule = diagnostic.span.start, diagnostic.rule
+        entry = analysis.entry_at(start)
+        return any(
+            not silenced_on(line_at(text, offset)).isdisjoint((rule.code.lower(), rule.name))
+            for offset in ((start, entry.start) if entry else (start,))
+        )
+
+    return [diagnostic for diagnostic in diagnostics if not is_ignored(diagnostic)]
+
+
+def _comment_lines_above(text: str, line: Span) -> Iterator[Span]:
+    while line.start > 0:
+        line = line_at(text, line.start - 1)
+        if not _BLANK_OR_COMMENT.match(text, *line):
+            return
+        yield line
+
+
+def _words_on(line: Span, analysis: Analysis) -> Iterator[str]:
+    for found in _DIRECTIVE.finditer(analysis.buffer.text, *line):
+        if not _is_in_scalar(found.start(), line, analysis):
+            yield from found[1].lower().replace(",", " ").split()
+
+
+def _is_in_scalar(offset: int, line: Span, analysis: Analysis) -> bool:
+    text = analysis.buffer.text
+    # A quote may have opened on an earlier line, so read from the start of the entry.
+    entry = analysis.entry_at(offset) or analysis.entry_at(line.start) or line
+    start = line_at(text, entry.start).start
+    scalars = _scalars(text[start : max(entry.end, line.end)])
+    return any(scalar.start <= offset - start < scalar.end for scalar in scalars)
+
+
+@lru_cache(maxsize=1024)
+def _scalars(text: str) -> list[Span]:
+    """As far as the text is YAML: a comment must be able to silence a syntax error too."""
+    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml.tokens import ScalarToken
+
+    spans = []
+    with suppress(YAMLError, ValueError, OverflowError):
+        for token in YAML(typ="safe", pure=True).scan(text):
+            if isinstance(token, ScalarToken):
+                start = token.start_mark.index
+                if token.style in ("|", ">"):
+                    start = line_at(text, start).end  # Its heading can carry a comment.
+                spans.append(Span(start, token.end_mark.index))
+    return spans
