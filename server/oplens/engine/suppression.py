@@ -60,7 +60,8 @@ def _is_in_scalar(offset: int, line: Span, analysis: Analysis) -> bool:
 @lru_cache(maxsize=1024)
 def _scalars(text: str) -> list[Span]:
     """As far as the text is YAML: a comment must be able to silence a syntax error too."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
     from ruamel.yaml.tokens import ScalarToken
 
     spans = []

@@ -1,0 +1,3 @@
+from oplens.cli.main import run
+
+run()

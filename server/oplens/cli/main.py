@@ -1,0 +1,93 @@
+"""Picks the command, imports only that one, and turns every way of ending into an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import io
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from oplens import __version__
+from oplens.cli.terminal import complain, describe_crash
+from oplens.engine.errors import UserError
+
+COMMANDS = {
+    "check": "Lint files, folders or standard input",
+    "rule": "Explain a rule, or list them all",
+    "server": "Run the language server on standard input and output",
+}
+
+_COULD_NOT_RUN = 2
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}; see `{self.prog} --help`")
+
+
+def run() -> NoReturn:
+    # Collecting cycles, and freeing every entry at exit, would be much of a short run's time.
+    # A command that stays running turns the collector on again.
+    gc.disable()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = _status(sys.argv[1:])
+    if gc.isenabled():
+        sys.exit(status)
+    with suppress(OSError, AttributeError):
+        sys.stdout.flush()
+    os._exit(status)
+
+
+def _status(words: list[str]) -> int:
+    try:
+        return _dispatch(words)
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else _COULD_NOT_RUN
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except UserError as error:
+        complain(str(error))
+    except Exception as error:
+        complain(describe_crash(error))
+    return _COULD_NOT_RUN
+
+
+def _dispatch(words: list[str]) -> int:
+    if not words or words[0] not in COMMANDS:
+        _answer_without_command(words)
+    name, *rest = words
+    command = import_module(f"oplens.cli.commands.{name}")
+    parser = _Parser(prog=f"oplens {name}", description=f"{COMMANDS[name]}.", allow_abbrev=False)
+    command.add_arguments(parser)
+    # Options may stand between paths, but argparse's way to allow that loses a `--`.
+    parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args
+    status: int = command.run(parse(rest))
+    return status
+
+
+def _answer_without_command(words: list[str]) -> NoReturn:
+    parser = _Parser(
+        prog="oplens",
+        description="Language server and linter for the YAML that declares operators.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("-V", "--version", action="version", version=f"oplens {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    if not words:
+        parser.exit(_COULD_NOT_RUN, parser.format_help())
+    if words[0].startswith("-"):
+        parser.parse_known_args(words[:1])
+        parser.error(f"expected a command before `{words[0]}`")
+    from oplens.engine.settings import did_you_mean
+
+    hint = did_you_mean(words[0], list(COMMANDS)) or f"; choose from {', '.join(COMMANDS)}"
+    raise UserError(f"unknown command `{words[0]}`{hint}")

@@ -1,0 +1,86 @@
+"""What a run of `check` found, in the lines and columns that every output format uses."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from oplens.engine.diagnostics import Diagnostic, Related, Rule
+from oplens.engine.files import Files
+from oplens.engine.workspace import Report
+from oplens_grammar.text import BOM, Buffer, Span
+
+
+class Place(NamedTuple):
+    """Lines and columns count from 1, in characters, with an exclusive end."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    source: str
+    """The text of the first line."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.column}"
+
+
+class Note(NamedTuple):
+    place: Place
+    message: str
+
+
+class Finding(NamedTuple):
+    rule: Rule
+    place: Place
+    message: str
+    notes: list[Note]
+
+    @property
+    def message_with_notes(self) -> str:
+        """For formats that have no field for related locations."""
+        return "\n".join([self.message, *(f"{note.place}: {note.message}" for note in self.notes)])
+
+
+class Outcome:
+    def __init__(self) -> None:
+        self.files_checked = 0
+        self.findings: list[Finding] = []
+        self.problems: list[str] = []
+        """Why something could not be checked."""
+
+    def add_problem(self, message: str) -> None:
+        if message not in self.problems:
+            self.problems.append(message)
+
+    def add_report(self, name: str, report: Report, files: Files) -> None:
+        def note(related: Related) -> Note:
+            if related.path is None or related.path == report.path:
+                return Note(_place(name, report.buffer, related.span), related.message)
+            place = _place(_short_name(related.path), files.buffer(related.path), related.span)
+            return Note(place, related.message)
+
+        def finding(found: Diagnostic) -> Finding:
+            place = _place(name, report.buffer, found.span)
+            return Finding(found.rule, place, found.message, [note(r) for r in found.related])
+
+        self.findings += map(finding, report.diagnostics)
+        self.files_checked += 1
+
+
+def _short_name(path: Path) -> str:
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def _place(name: str, buffer: Buffer, span: Span) -> Place:
+    mark = len(BOM) if buffer.text.startswith(BOM) else 0
+
+    def position(offset: int) -> tuple[int, int]:
+        line, column = buffer.position(offset)
+        return line + 1, max(0, column - (mark if line == 0 else 0)) + 1
+
+    start, end = buffer.line_at(span.start)
+    source = buffer.text[max(start, mark) : end]
+    return Place(name, *position(span.start), *position(span.end), source)

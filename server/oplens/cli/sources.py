@@ -1,0 +1,163 @@
+"""From the paths on the command line to the files that are meant."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oplens.engine.errors import UserError
+from oplens.engine.files import MAX_FILE_BYTES, decode
+from oplens.engine.settings import Exclusions
+from oplens.engine.workspace import Workspace
+from oplens_grammar.text import BOM, Buffer
+
+STDIN = "-"
+
+_SUFFIXES = (".yaml", ".yml")
+_ENOUGH_TO_RECOGNISE = 64 * 1024
+
+
+class Source(NamedTuple):
+    path: Path
+    name: str
+    """As the user wrote it, or starting with the folder that they wrote."""
+
+
+def find_sources(
+    words: Iterable[str],
+    stdin_name: str | None,
+    workspace: Workspace,
+    on_problem: Callable[[str], None],
+) -> list[Source]:
+    """Each file once. A path that is of no use goes to `on_problem`, and the others still count."""
+    found: dict[str, Source] = {}
+    for word in dict.fromkeys(_with_lists_expanded(words, workspace)):
+        try:
+            if word == STDIN:
+                sources: Iterable[Source] = [_read_stdin(stdin_name or STDIN, workspace)]
+            elif os.path.isdir(word):
+                sources = _Walk(_source(word), workspace, on_problem).sources()
+            elif os.path.exists(word):
+                sources = [_source(word)]
+            else:
+                raise UserError(f"{word or repr(word)}: no such file or folder")
+            for source in sources:
+                found.setdefault(os.path.realpath(source.path), source)
+        except UserError as error:
+            on_problem(str(error))
+    return list(found.values())
+
+
+def _source(name: str) -> Source:
+    # After a link, `..` leads somewhere else than the text suggests.
+    path = Path(name).absolute()
+    return Source(path.resolve() if ".." in path.parts else path, name)
+
+
+def _with_lists_expanded(words: Iterable[str], workspace: Workspace) -> Iterator[str]:
+    for word in words:
+        if word.startswith("@") and not os.path.exists(word):
+            yield from filter(None, _lines(workspace.files.saved(_source(word[1:]).path).text))
+        else:
+            yield word
+
+
+def _lines(text: str) -> list[str]:
+    return text.removeprefix(BOM).replace("\r\n", "\n").split("\n")
+
+
+def _read_stdin(name: str, workspace: Workspace) -> Source:
+    if sys.stdin is None:
+        raise UserError("standard input is closed")
+    source = _source(name)
+    text = decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input")
+    workspace.files.open[source.path] = Buffer(text)
+    return source
+
+
+class _Walk:
+    """Finds our files under one folder. Links to folders are not followed, so none can loop."""
+
+    def __init__(
+        self, root: Source, workspace: Workspace, on_problem: Callable[[str], None]
+    ) -> None:
+        self._root = root
+        self._workspace = workspace
+        self._on_problem = on_problem
+
+    def sources(self) -> Iterator[Source]:
+        inherited: list[Exclusions] = []
+        for folder in reversed(self._root.path.parents):
+            inherited = _with_gitignore(folder, inherited)
+        pending = [(self._root.path, [each for each in inherited if self._applies(each)])]
+        while pending:
+            folder, ignores = pending.pop()
+            ignores = _with_gitignore(folder, ignores)
+            try:
+                files, folders = self._children(folder, ignores)
+            except UserError as error:
+                self._on_problem(str(error))
+                continue
+            except OSError as error:
+                self._on_problem(f"{self._name(folder)}: {error.strerror}")
+                continue
+            yield from (Source(path, self._name(path)) for path in files if self._is_ours(path))
+            pending += [(child, ignores) for child in reversed(folders)]
+
+    def _children(self, folder: Path, ignores: list[Exclusions]) -> tuple[list[Path], list[Path]]:
+        files: list[Path] = []
+        folders: list[Path] = []
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.is_dir(follow_symlinks=False):
+                if not entry.name.startswith(".") and self._admits(Path(entry), True, ignores):
+                    folders.append(Path(entry))
+            elif (
+                entry.name.lower().endswith(_SUFFIXES)
+                and os.path.isfile(entry)
+                and self._admits(Path(entry), False, ignores)
+            ):
+                files.append(Path(entry))
+        return files, folders
+
+    def _admits(self, path: Path, is_folder: bool, ignores: list[Exclusions]) -> bool:
+        verdicts = (each.verdict(path, is_folder) for each in reversed(ignores))
+        if next((verdict for verdict in verdicts if verdict is not None), False):
+            return False
+        exclude = self._workspace.settings(path).exclude
+        return not (exclude and exclude.verdict(path, is_folder) and self._applies(exclude))
+
+    def _applies(self, exclusions: Exclusions) -> bool:
+        """A folder that is named outright is wanted, even by someone who usually excludes it."""
+        return not exclusions.verdict(self._root.path, is_folder=True)
+
+    def _is_ours(self, path: Path) -> bool:
+        workspace = self._workspace
+        try:
+            text = workspace.files.buffer(path).text
+        except UserError:
+            # Worth an error only if it is ours, which its ASCII characters are enough to tell.
+            text = ""
+            with suppress(OSError), path.open("rb") as file:
+                text = file.read(_ENOUGH_TO_RECOGNISE).decode("ascii", "ignore").replace("\0", "")
+        return any(
+            dialect.claims(path, text, workspace)
+            for dialect in workspace.dialects
+            if workspace.overrides.dialect in (None, dialect.name)
+        )
+
+    def _name(self, path: Path) -> str:
+        return str(Path(self._root.name) / path.relative_to(self._root.path))
+
+
+def _with_gitignore(folder: Path, outer: list[Exclusions]) -> list[Exclusions]:
+    if os.path.exists(folder / ".git"):
+        outer = []
+    try:
+        text = os.fsdecode((folder / ".gitignore").read_bytes())
+    except OSError:
+        return outer
+    return [*outer, Exclusions(folder, tuple(_lines(text)))]
