@@ -1,0 +1,114 @@
+"""Decides which open document to check next, and what of the result the client should hear."""
+
+from __future__ import annotations
+
+import logging
+
+from lsprotocol import types
+
+from oplens.engine.errors import UserError
+from oplens.engine.workspace import Workspace
+from oplens.lsp.diagnostics import to_diagnostic
+from oplens.lsp.documents import Document, Documents
+from oplens.lsp.folders import Folders
+from oplens.lsp.messages import Problems
+from oplens.lsp.protocol import Connection
+
+_log = logging.getLogger(__name__)
+
+_Result = list[types.Diagnostic] | None
+"""None if the document is not ours, is excluded, or cannot be checked."""
+
+
+class Publisher:
+    """Checking and publishing are separate steps, so that waiting edits can overtake a result."""
+
+    def __init__(
+        self, connection: Connection, documents: Documents, folders: Folders, problems: Problems
+    ) -> None:
+        self._connection = connection
+        self._documents = documents
+        self._folders = folders
+        self._problems = problems
+        self._stale: list[Document] = []
+        self._edited: set[Document] = set()
+        self._checked: tuple[Document, _Result] | None = None
+        self._published: dict[Document, list[types.Diagnostic]] = {}
+        self._analysed_in: dict[Document, Workspace] = {}
+
+    def edited(self, document: Document) -> None:
+        self._edited.add(document)
+        self.invalidate()
+
+    def invalidate(self) -> None:
+        """Any document may depend on any other, and a needless check costs little."""
+        self._checked = None
+        self._stale = sorted(self._documents, key=lambda document: document not in self._edited)
+
+    def closed(self, document: Document) -> None:
+        self._edited.discard(document)
+        if self._published.pop(document, None) is not None:
+            self._connection.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(document.uri, [])
+            )
+        self._problems.update(document, ())
+        self._forget(document)
+        self.invalidate()
+
+    def step(self) -> bool:
+        """Publishes the last result if it still holds, and checks one more document, if any."""
+        if self._checked:
+            self._publish(*self._checked)
+            self._checked = None
+        for document in self._stale:
+            folder = self._folders.holding(document.path, document.real_path)
+            if folder.ready:
+                self._stale.remove(document)
+                self._checked = document, self._check(document, folder.workspace)
+                return True
+        return False
+
+    def _check(self, document: Document, workspace: Workspace) -> _Result:
+        if self._analysed_in.get(document) is not workspace:
+            self._forget(document)
+        self._analysed_in[document] = workspace
+        self._documents.focus(document)
+        try:
+            result = self._diagnose(document, workspace)
+        except UserError as error:
+            self._problems.update(document, [str(error)])
+            return None
+        except Exception:
+            self._forget(document)
+            problem = f"could not check {document.path.name}; the log has the details of this bug"
+            if self._problems.update(document, [problem]):
+                _log.exception("Checking %s failed", document.uri)
+            return None
+        self._problems.update(document, ())
+        return result
+
+    def _diagnose(self, document: Document, workspace: Workspace) -> _Result:
+        report = workspace.check(document.path)
+        if report is None or workspace.settings(document.path).excludes(document.path):
+            return None
+        capabilities = self._connection.client_capabilities.text_document
+        support = capabilities.publish_diagnostics if capabilities else None
+        related = bool(support and support.related_information)
+        return [
+            to_diagnostic(found, document.path, self._documents, with_related=related)
+            for found in report.diagnostics
+        ]
+
+    def _publish(self, document: Document, result: _Result) -> None:
+        previous = self._published.pop(document, None)
+        if result is not None:
+            self._published[document] = result
+        if (result is not None and document in self._edited) or result != previous:
+            self._connection.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(document.uri, result or [], document.version)
+            )
+        self._edited.discard(document)
+
+    def _forget(self, document: Document) -> None:
+        if workspace := self._analysed_in.pop(document, None):
+            workspace.forget(document.path)

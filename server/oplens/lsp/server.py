@@ -1,0 +1,19 @@
+"""The entry point of `oplens server`."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+
+
+def serve() -> int:
+    """Speaks LSP on standard input and output until the client leaves. Returns the exit code."""
+    # These imports create a great many objects and no garbage.
+    gc.disable()
+    from oplens.dialects import DIALECTS
+    from oplens.lsp.session import Session
+
+    session = Session(DIALECTS)
+    gc.freeze()
+    gc.enable()
+    return asyncio.run(session.run())

@@ -1,0 +1,151 @@
+"""One client's state, the notifications that change it, and the loop that drives it."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from oplens.engine.dialect import Dialect
+from oplens.engine.files import Files
+from oplens.lsp.documents import Documents
+from oplens.lsp.folders import Folders
+from oplens.lsp.memory import Collector
+from oplens.lsp.messages import EditorLog, Problems
+from oplens.lsp.protocol import Connection
+from oplens.lsp.publisher import Publisher
+from oplens.lsp.transport import Stdio
+from oplens.lsp.watchers import Watchers
+from oplens_grammar.text import Encoding
+
+_log = logging.getLogger("oplens")
+
+_ENCODINGS: tuple[Encoding, ...] = ("utf-8", "utf-16", "utf-32")
+
+
+class Session:
+    def __init__(self, dialects: Sequence[Dialect]) -> None:
+        self.connection = Connection()
+        self.files = Files()
+        self.documents = Documents(self.files)
+        problems = Problems(self.connection)
+        self.folders = Folders(self.connection, dialects, self.files, problems, self._invalidate)
+        self._publisher = Publisher(self.connection, self.documents, self.folders, problems)
+        self._watchers = Watchers(self.connection, self._refresh)
+        self._collector = Collector()
+        self._wake = asyncio.Event()
+        self._followed: tuple[list[Path], list[Path]] | None = None
+
+        self.handle(types.INITIALIZE, self._initialize)
+        self.handle(types.INITIALIZED, lambda _: self.folders.load_settings())
+        self.handle(types.SHUTDOWN, self._finish)
+        self.handle(types.TEXT_DOCUMENT_DID_OPEN, self._open)
+        self.handle(types.TEXT_DOCUMENT_DID_CHANGE, self._change)
+        self.handle(types.TEXT_DOCUMENT_DID_CLOSE, self._close)
+        self.handle(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._refresh())
+        self.handle(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _: self._refresh())
+        self.handle(
+            types.WORKSPACE_DID_CHANGE_CONFIGURATION,
+            lambda params: self.folders.push(params.settings),
+        )
+        self.handle(
+            types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
+            lambda params: self.folders.change(params.event),
+        )
+
+    def handle(self, method: str, handler: Callable[[Any], object], options: object = None) -> None:
+        """Registers a synchronous handler, which runs before any check that is due."""
+        # pygls sets attributes on its handlers, which a bound method does not allow.
+        self.connection.feature(method, options)(lambda params: handler(params))
+
+    async def run(self) -> int:
+        """Alternates between all the messages that are waiting and one step of checking."""
+        protocol = self.connection.protocol
+        stdio = Stdio()
+        protocol.set_writer(stdio)
+        stdio.listen(self._wake)
+        log = EditorLog(self.connection)
+        _log.addHandler(log)
+        _log.setLevel(logging.INFO)
+        # It prints a traceback for each malformed message, and we report those ourselves.
+        logging.getLogger("pygls").setLevel(logging.CRITICAL)
+        try:
+            while True:
+                self._wake.clear()
+                for body in stdio.take():
+                    self._receive(body)
+                    if protocol.exit_code is not None:
+                        return protocol.exit_code
+                if protocol.serving and self._step():
+                    await asyncio.sleep(0)
+                else:
+                    await self._wake.wait()
+        finally:
+            _log.removeHandler(log)
+
+    def _receive(self, body: bytes | None) -> None:
+        if body is None:
+            self.connection.protocol.leave()
+            return
+        try:
+            self.connection.protocol.receive(body)
+        except Exception:
+            _log.exception("A message could not be handled")
+
+    def _step(self) -> bool:
+        with self._collector.paused():
+            return self._publisher.step() or self._follow_dependencies()
+
+    def _follow_dependencies(self) -> bool:
+        """Says whether it has found more to check."""
+        seen, folders = self.files.seen(), self.folders.paths
+        if (seen, folders) == self._followed:
+            return False
+        self._followed = seen, folders
+        self._watchers.update(seen, folders)
+        if found := self.documents.follow_links(seen):
+            self._publisher.invalidate()
+        return found
+
+    def _invalidate(self) -> None:
+        self._publisher.invalidate()
+        self._wake.set()
+
+    def _refresh(self) -> None:
+        if self.files.refresh():
+            self._followed = None
+            self._invalidate()
+
+    def _initialize(self, params: types.InitializeParams) -> None:
+        agreed = self.connection.workspace.position_encoding
+        self.documents.encoding = next(each for each in _ENCODINGS if each == agreed)
+        self.folders.start(params)
+
+    def _finish(self, _: None) -> None:
+        """A script that sends its whole session at once still gets its diagnostics."""
+        while self._publisher.step():
+            pass
+
+    def _open(self, params: types.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        if (reopened := self.documents.get(item.uri)) and reopened.uri == item.uri:
+            self.documents.close(reopened)
+            self._publisher.closed(reopened)
+        self._refresh()
+        self._publisher.edited(self.documents.open(item, self.folders.home))
+
+    def _change(self, params: types.DidChangeTextDocumentParams) -> None:
+        if document := self.documents.get(params.text_document.uri):
+            self.documents.change(document, params)
+            self._publisher.edited(document)
+
+    def _close(self, params: types.DidCloseTextDocumentParams) -> None:
+        if document := self.documents.get(params.text_document.uri):
+            self.documents.close(document)
+            self._publisher.closed(document)
+            self._refresh()
+            self._collector.sweep_later()
