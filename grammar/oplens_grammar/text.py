@@ -1,0 +1,154 @@
+"""Spans, and an immutable text buffer that converts offsets to lines and columns."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import islice
+from typing import Literal, NamedTuple
+
+BOM = "\ufeff"
+Encoding = Literal["utf-8", "utf-16", "utf-32"]
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_CHECKPOINT_GAP = 4096
+
+
+class Span(NamedTuple):
+    """Character offsets, with an exclusive end."""
+
+    start: int
+    end: int
+
+    def shifted(self, by: int) -> Span:
+        return Span(self.start + by, self.end + by)
+
+    def touches(self, offset: int) -> bool:
+        return self.start <= offset <= self.end
+
+
+class Position(NamedTuple):
+    """Counted from zero."""
+
+    line: int
+    column: int
+
+
+class Buffer:
+    """Text whose lines end in LF, CRLF or CR, as both LSP and editors count them.
+
+    It remembers one line start in every few thousand characters, and only as far as it has been
+    asked, so that an edit never has to index every line again.
+    """
+
+    __slots__ = ("_lines", "_offsets", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._offsets = [0]
+        self._lines = [0]
+
+    def replace(self, span: Span, new: str) -> Buffer:
+        edited = Buffer("".join((self.text[: span.start], new, self.text[span.end :])))
+        before = max(1, bisect_right(self._offsets, span.start - 1))
+        edited._offsets, edited._lines = self._offsets[:before], self._lines[:before]
+        after = bisect_right(self._offsets, span.end + 1)
+        if after < len(self._offsets):
+            moved = len(edited.text) - len(self.text)
+            line = edited._lines[-1] + edited._count_line_ends(
+                edited._offsets[-1], self._offsets[after] + moved
+            )
+            if self._offsets[after] + moved - edited._offsets[-1] < 8 * _CHECKPOINT_GAP:
+                added = line - self._lines[after]
+                edited._offsets += [offset + moved for offset in self._offsets[after:]]
+                edited._lines += [number + added for number in self._lines[after:]]
+        return edited
+
+    def position(self, offset: int, encoding: Encoding = "utf-32") -> Position:
+        offset = min(offset, len(self.text))
+        while self._offsets[-1] + _CHECKPOINT_GAP < offset and self._add_checkpoint():
+            pass
+        index = bisect_right(self._offsets, offset) - 1
+        start, end = self.line_at(offset)
+        line = self._lines[index] + self._count_line_ends(self._offsets[index], start)
+        return Position(line, _width(self.text[start : min(offset, end)], encoding))
+
+    def offset(self, position: Position, encoding: Encoding = "utf-32") -> int:
+        """Clamps to the end of the line, or of the text."""
+        start, end = self.line(position.line)
+        content = self.text[start:end]
+        if encoding == "utf-32" or content.isascii():
+            return start + min(position.column, len(content))
+        remaining = position.column
+        for index, character in enumerate(content):
+            remaining -= _width(character, encoding)
+            if remaining < 0:
+                return start + index
+        return end
+
+    def line(self, number: int) -> Span:
+        """A line without its line end; empty at the end of the text if there is no such line."""
+        while self._lines[-1] < number and self._add_checkpoint():
+            pass
+        index = bisect_right(self._lines, number) - 1
+        start, skip = self._offsets[index], number - self._lines[index]
+        if skip:
+            found = next(islice(_LINE_END.finditer(self.text, start), skip - 1, None), None)
+            start = found.end() if found else len(self.text)
+        return Span(start, _line_end(self.text, start))
+
+    def line_at(self, offset: int) -> Span:
+        return line_at(self.text, offset)
+
+    def _count_line_ends(self, start: int, end: int) -> int:
+        count = self.text.count
+        ends = count("\n", start, end)
+        if returns := count("\r", start, end):
+            ends += returns - count("\r\n", start, end)
+        return ends
+
+    def _add_checkpoint(self) -> bool:
+        found = _LINE_END.search(self.text, self._offsets[-1] + _CHECKPOINT_GAP)
+        if found:
+            ends = self._count_line_ends(self._offsets[-1], found.end())
+            self._lines.append(self._lines[-1] + ends)
+            self._offsets.append(found.end())
+        return found is not None
+
+
+def line_at(text: str, offset: int) -> Span:
+    """The line that holds `offset`, without its line end."""
+    if offset > 0 and text.startswith("\r\n", offset - 1):
+        offset -= 1
+    start = text.rfind("\n", 0, offset) + 1
+    return Span(text.rfind("\r", start, offset) + 1 or start, _line_end(text, offset))
+
+
+def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """The lengths of the longest shared prefix, and of the shared suffix of what remains."""
+    limit = min(len(old), len(new))
+    prefix = suffix = 0
+    # Comparing slices keeps the loop over items in C.
+    for step in (32768, 1024, 32, 1):
+        while prefix + step <= limit and old[prefix : prefix + step] == new[prefix : prefix + step]:
+            prefix += step
+    for step in (32768, 1024, 32, 1):
+        while suffix + step <= limit - prefix and (
+            old[-suffix - step : len(old) - suffix] == new[-suffix - step : len(new) - suffix]
+        ):
+            suffix += step
+    return prefix, suffix
+
+
+def _line_end(text: str, offset: int) -> int:
+    found = _LINE_END.search(text, offset)
+    return found.start() if found else len(text)
+
+
+def _width(text: str, encoding: Encoding) -> int:
+    if encoding == "utf-32" or text.isascii():
+        return len(text)
+    if encoding == "utf-8":
+        return len(text.encode("utf-8", "surrogatepass"))
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
