@@ -1,0 +1,108 @@
+"""What measurements share: the real file, the baseline, and timing of processes."""
+
+from __future__ import annotations
+
+import math
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+
+from tests.oracle.wheels import torchgen_dir
+
+RELEASE = "2.13"
+OPLENS = [sys.executable, "-m", "oplens"]
+
+_BASELINE = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from torchgen import gen
+functions = gen.parse_native_yaml(sys.argv[2], sys.argv[3]).native_functions
+gen.get_grouped_native_functions(functions)
+gen.get_grouped_by_view_native_functions(functions)
+"""
+
+
+class BenchmarkError(Exception):
+    """Something that was being timed did not do its job."""
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    seconds: float
+    baseline: float
+    target: float | None = None
+    """The highest ratio that is good enough."""
+
+    @property
+    def ratio(self) -> float:
+        return self.seconds / self.baseline
+
+    @property
+    def missed(self) -> bool:
+        return self.target is not None and self.ratio > self.target
+
+
+@dataclass
+class Bench:
+    scratch: Path
+    runs: int
+    edits: int
+
+    @cached_property
+    def in_place(self) -> Path:
+        """The real file inside the wheel, where oplens reads the torchgen source around it."""
+        return torchgen_dir(RELEASE) / "torchgen/packaged/ATen/native/native_functions.yaml"
+
+    @cached_property
+    def vendored(self) -> Path:
+        """A copy with only its tags.yaml beside it, for which a built-in profile is used."""
+        folder = self.scratch / "vendored"
+        folder.mkdir()
+        shutil.copy(self.in_place.with_name("tags.yaml"), folder)
+        return Path(shutil.copy(self.in_place, folder))
+
+    @property
+    def baseline_command(self) -> list[str]:
+        paths = [torchgen_dir(RELEASE), self.in_place, self.in_place.with_name("tags.yaml")]
+        return [sys.executable, "-c", _BASELINE, *map(str, paths)]
+
+    @cached_property
+    def baseline(self) -> float:
+        return self.time_in_turns([self.baseline_command])[0]
+
+    def environment(self) -> dict[str, str]:
+        """Bytecode is kept for both sides, as after an installation. Nothing else is."""
+        cache = self.scratch / "cache"
+        shutil.rmtree(cache, ignore_errors=True)
+        return os.environ | {
+            "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONPYCACHEPREFIX": str(self.scratch / "bytecode"),
+            "XDG_CACHE_HOME": str(cache),
+        }
+
+    def time_in_turns(self, commands: Sequence[Sequence[str]]) -> list[float]:
+        """Median wall times after one warm-up. Taking turns spreads other load evenly."""
+        rounds = [[self._time(command) for command in commands] for _ in range(self.runs + 1)]
+        return [median(times) for times in zip(*rounds[1:], strict=True)]
+
+    def _time(self, command: Sequence[str]) -> float:
+        environment = self.environment()
+        began = time.perf_counter()
+        done = subprocess.run(command, env=environment, cwd=self.scratch, capture_output=True)
+        seconds = time.perf_counter() - began
+        if done.returncode:
+            output = (done.stdout + done.stderr).decode(errors="replace")[-2000:]
+            raise BenchmarkError(f"{' '.join(command)} exited with {done.returncode}:\n{output}")
+        return seconds
+
+
+def percentile(samples: Sequence[float], percent: int) -> float:
+    return sorted(samples)[math.ceil(len(samples) * percent / 100) - 1]

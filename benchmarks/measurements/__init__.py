@@ -1,0 +1,11 @@
+"""One module for each measurement, with a `measure(bench)` that yields results."""
+
+from collections.abc import Callable, Iterator
+
+from benchmarks.bench import Bench, Result
+from benchmarks.measurements import cold_check, editing
+
+MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Result]]] = {
+    "check": cold_check.measure,
+    "edit": editing.measure,
+}
