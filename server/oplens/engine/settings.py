@@ -188,6 +188,10 @@ def _value(key: str, value: object, base_dir: Path, dialects: Sequence[Dialect])
             hint = did_you_mean(value, names) or f"; choose from {', '.join(names)}"
             raise UserError(f"unknown dialect `{value}`{hint}")
         return value
+    if key == "python" and Path(value).name == value:
+        from shutil import which
+
+        value = which(value) or value
     # Links stay unresolved: a virtual environment's interpreter is one.
     return Path(os.path.abspath(base_dir / os.path.expanduser(value)))
 

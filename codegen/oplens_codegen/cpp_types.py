@@ -1,0 +1,148 @@
+"""The C++ type and default that torchgen gives each type of a signature."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from oplens_grammar.aten.schema import Argument, element, list_size
+
+
+class CppFacts(Protocol):
+    """What differs between releases."""
+
+    @property
+    def cpp_types(self) -> Mapping[str, str]: ...
+    @property
+    def cpp_defaults(self) -> Mapping[str, str]: ...
+    @property
+    def cpp_optional(self) -> str: ...
+
+
+class NoCppTypeError(Exception):
+    """The message says why, for the user."""
+
+
+def argument_type(
+    type_: str, facts: CppFacts, *, symint: bool, by_reference: bool = False, ilist: bool = False
+) -> str:
+    """As the public API and the dispatcher take it.
+
+    `by_reference` is for a tensor that is written to, and `ilist` for structured operators.
+    """
+    if value := _value_type(type_, facts, symint):
+        return value
+    if type_ in ("Tensor", "Tensor?") and by_reference:
+        return "at::Tensor &"
+    if type_ in ("Tensor", "Scalar"):
+        return f"const at::{type_} &"
+    if type_ in ("Tensor?", "Scalar?"):
+        return f"const {facts.cpp_optional}<at::{type_[:-1]}> &"
+    inner = element(type_)
+    symbolic = "Sym" if symint and type_.startswith("SymInt") else ""
+    if type_.endswith("?"):
+        if inner.endswith("]") and element(inner) in ("int", "SymInt"):
+            return f"at::Optional{symbolic}IntArrayRef"
+        return f"{facts.cpp_optional}<{argument_type(inner, facts, symint=symint, ilist=ilist)}>"
+    if inner in ("int", "SymInt"):
+        return "c10::SymIntArrayRef" if symbolic else "at::IntArrayRef"
+    if inner == "Tensor":
+        return "const at::ITensorListRef &" if ilist else "at::TensorList"
+    if inner == "Tensor?":
+        return f"const c10::List<{facts.cpp_optional}<at::Tensor>> &"
+    if inner == "Scalar":
+        return "at::ArrayRef<at::Scalar>"
+    if inner == "Dimname":
+        return "at::DimnameList"
+    return f"at::ArrayRef<{argument_type(inner, facts, symint=symint, ilist=ilist)}>"
+
+
+def structured_type(type_: str, facts: CppFacts) -> str:
+    """As a structured operator's `meta` and `impl` take it."""
+    if value := _value_type(type_, facts, symint=False):
+        return value
+    if type_ in ("Tensor", "Scalar"):
+        return f"const at::{type_} &"
+    if type_ in ("Tensor?", "Scalar?"):
+        return f"at::Optional{type_[:-1]}Ref"
+    inner = element(type_)
+    if type_.endswith("?"):
+        if inner.endswith("]") and element(inner) == "int":
+            return "at::OptionalIntArrayRef"
+        return f"{facts.cpp_optional}<{structured_type(inner, facts)}>"
+    lists = {
+        "Tensor": "const at::ITensorListRef &",
+        "Tensor?": "at::IOptTensorListRef",
+        "int": "at::IntArrayRef",
+        "Dimname": "at::DimnameList",
+    }
+    return lists.get(inner) or f"at::ArrayRef<{structured_type(inner, facts)}>"
+
+
+def return_type(type_: str, facts: CppFacts, reference: str = "") -> str:
+    """`reference` is how a tensor that was written to is returned, such as `at::Tensor &`."""
+    if value := _value_type(type_, facts, symint=True):
+        return value
+    if type_ in ("Tensor", "Scalar"):
+        return reference or f"at::{type_}"
+    if type_ == "Tensor?":
+        return f"{facts.cpp_optional}<{reference or 'at::Tensor'}>"
+    if type_.endswith("?"):
+        raise NoCppTypeError("among optional returns, only plain values and `Tensor?` have one")
+    if reference:
+        raise NoCppTypeError("a list that is written to is not returned; return `()`")
+    if list_size(type_):
+        raise NoCppTypeError("a returned list cannot have a fixed size")
+    return f"::std::vector<{return_type(element(type_), facts)}>"
+
+
+def returns_type(returns: Sequence[Argument], facts: CppFacts, reference: str = "") -> str:
+    types = [return_type(each.type, facts, reference if each.is_write else "") for each in returns]
+    if len(types) == 1:
+        return types[0]
+    return f"::std::tuple<{','.join(types)}>" if types else "void"
+
+
+def default_value(default: str, type_: str, facts: CppFacts, *, symint: bool) -> str:
+    if default == "None" and type_ == "Tensor?":
+        return "{}"
+    if type_.endswith("?"):
+        if default == "None":
+            return facts.cpp_defaults["None"]
+        return default_value(default, element(type_), facts, symint=symint)
+    if type_ == "str" and len(default) > 1 and default[0] == default[-1] == "'":
+        return '"' + default[1:-1].replace("\\'", "'").replace('"', '\\"') + '"'
+    if type_.endswith("]"):
+        if default.startswith("[") and default.endswith("]"):
+            return f"{{{default[1:-1]}}}"
+        if symint and default.isdigit() and element(type_) == "SymInt":
+            return f"c10::SymInt({default})"
+        if not list_size(type_):
+            raise NoCppTypeError("a list of no fixed size needs a default in brackets")
+    return facts.cpp_defaults.get(default, default)
+
+
+def is_value_type(type_: str) -> bool:
+    inner = type_.rstrip("?")
+    return element(inner) == "bool" if inner.endswith("]") else inner not in ("Tensor", "Scalar")
+
+
+def _value_type(type_: str, facts: CppFacts, symint: bool) -> str | None:
+    """For the types that every API passes by value."""
+    inner = element(type_)
+    if inner == type_:
+        if type_ in ("Tensor", "Scalar"):
+            return None
+        if type_ == "SymInt" and not symint:
+            return "int64_t"
+        if type_ not in facts.cpp_types:
+            raise NoCppTypeError("torchgen can parse it, but generates no C++ for it")
+        return facts.cpp_types[type_]
+    if type_.endswith("?"):
+        value = _value_type(inner, facts, symint)
+        return value and f"{facts.cpp_optional}<{value}>"
+    if inner != "bool":
+        return None
+    if not list_size(type_):
+        raise NoCppTypeError("a list of `bool` needs a fixed size, as in `bool[2]`")
+    return f"::std::array<bool,{list_size(type_)}>"

@@ -1,0 +1,140 @@
+"""Parses one argument or return value with the lark grammar, and explains what does not parse."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedInput
+
+from oplens_grammar.aten.schema import Argument
+from oplens_grammar.text import Span
+from oplens_grammar.tokens import Problem, quoted
+
+MALFORMED = "malformed"
+SPACING = "spacing"
+ANNOTATION = "annotation"
+
+MAX_TYPE_DEPTH = 16
+
+_ANNOTATION = re.compile(r"[\w.]+[?\[\]\d]*\(([^)]*)\)?")
+_TYPE_AND_NAME = re.compile(r"(.*?[\w?\])])(?:(?<=\W)| )(\w+)")
+
+
+class _Parts(Transformer[Token, Any]):
+    def annotation(self, parts: list[Token | None]) -> str:
+        aliases, write, after = parts
+        return f"{aliases}{write or ''}{f' -> {after}' if after else ''}"
+
+    def type(self, parts: list[Any]) -> tuple[str, str, str | None]:
+        base, annotation, *wrappers = parts
+        return "".join((base, *wrappers)), str(base), annotation
+
+    def argument(self, parts: list[Any]) -> list[Any]:
+        return parts
+
+    result = argument
+
+
+@cache
+def _parser() -> Lark:
+    grammar = Path(__file__).with_name("signature.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", start=["argument", "result"], transformer=_Parts())
+
+
+@lru_cache(maxsize=16384)
+def parse_piece(text: str, start_rule: str) -> Argument | None:
+    """Only text that torchgen accepts, given that its type exists. Spans index the text."""
+    try:
+        parts: Any = _parser().parse(text, start=start_rule)
+    except UnexpectedInput:
+        return None
+    (type_, base, annotation), name, *rest = parts
+    type_end = len(type_) + (len(annotation) + 2 if annotation else 0)
+    name = None if type_end == len(text) else str(name or "")
+    default = str(rest[0]) if rest and rest[0] else None
+    is_write = "!" in (annotation or "")
+    found = Argument(
+        type_, base, annotation, is_write, name, default, 0, len(text), type_end, type_end + 1
+    )
+    too_deep = type_.count("?") + type_.count("[") > MAX_TYPE_DEPTH
+    return None if too_deep or _annotation_fault(found) else found
+
+
+def recover_piece(text: str, start_rule: str) -> tuple[Argument | None, Problem]:
+    """For text that `parse_piece` refuses: what it probably means, and what is wrong."""
+    whole = Span(0, len(text))
+    tidy = _tidy(text)
+    if found := parse_piece(tidy, start_rule):
+        type_end = len(text.partition("=")[0].rstrip().removesuffix(found.name or "").rstrip())
+        name_start = text.find(found.name or "", type_end)
+        located = found._replace(end=len(text), type_end=type_end, name_start=name_start)
+        return located, Problem(SPACING, whole, f"write this as {quoted(tidy)}", tidy)
+    declaration, equals, default = text.partition("=")
+    if equals and not default:
+        return None, Problem(MALFORMED, whole, "no default follows the `=`")
+    if "=" in default:
+        message = "this has a second `=`; if another argument starts here, put `, ` before it"
+        return None, Problem(MALFORMED, whole, message)
+    return None, _declaration_fault(declaration, start_rule)
+
+
+def _declaration_fault(text: str, start_rule: str) -> Problem:
+    whole = Span(0, len(text))
+    if annotated := _ANNOTATION.match(text):
+        span = Span(annotated.start(1) - 1, annotated.end())
+        if fault := _unparsed_annotation_fault(text, annotated[1], span):
+            return Problem(ANNOTATION, span, fault)
+        text = text[: span.start] + text[span.end :]
+    words = text.split()
+    if len(words) > 2:
+        message = f"expected a type and a name, but found {len(words)} words; is a comma missing?"
+        return Problem(MALFORMED, whole, message)
+    if len(words) == 1 and start_rule == "argument":
+        message = f"{quoted(text)} needs both a type and a name, with a space between them"
+        return Problem(MALFORMED, whole, message)
+    type_ = words[0] if words else ""
+    message = f"{quoted(type_)} is not a type; write one such as `int`, `int?`, `int[]` or `int[2]`"
+    return Problem(MALFORMED, whole, message)
+
+
+def _unparsed_annotation_fault(text: str, annotation: str, span: Span) -> str | None:
+    before, after = text[: span.start], text[span.end :].partition(" ")[0]
+    if not text.startswith(")", span.end - 1):
+        return "this annotation has no closing `)`"
+    if before.startswith("Tensor") and before != "Tensor" and not before.isalnum():
+        return f"the annotation goes right after `Tensor`: `Tensor({annotation}){before[6:]}`"
+    probe = Argument(before + after, before, annotation, "!" in annotation, None, None, 0, 0, 0, 0)
+    try:
+        _parser().parse(f"Tensor({annotation})", start="result")
+    except UnexpectedInput:
+        return "an alias annotation is one small letter, as in `(a)`, `(a!)` or `(a -> *)`"
+    return _annotation_fault(probe)
+
+
+def _annotation_fault(argument: Argument) -> str | None:
+    if argument.annotation is None:
+        return None
+    if argument.type not in ("Tensor", "Tensor?", "Tensor[]"):
+        return f"only `Tensor`, `Tensor?` and `Tensor[]` take one, not {quoted(argument.type)}"
+    before, _, after = argument.annotation.partition(" -> ")
+    if "|" in before and argument.is_write:
+        return "a tensor that is written to belongs to exactly one alias set"
+    if "|" in before and "|" in after:
+        return "only one side of `->` can list several alias sets"
+    if before.count("|") > 1:
+        return "torchgen reads at most two alias sets before `->`"
+    if after and argument.name is None:
+        return "torchgen reads `->` in the annotation of a return only if the return has a name"
+    return None
+
+
+def _tidy(text: str) -> str:
+    declaration, equals, default = text.partition("=")
+    declaration = " ".join(declaration.split())
+    declaration = re.sub(r" ?([(\[|]|->) ?| ([)\]?!])", lambda m: m[1] or m[2], declaration)
+    if parts := _TYPE_AND_NAME.fullmatch(declaration):
+        declaration = f"{parts[1]} {parts[2]}"
+    return declaration.replace("->", " -> ") + equals + default.strip()

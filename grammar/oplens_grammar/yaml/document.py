@@ -1,0 +1,185 @@
+"""A file whose top level is a list, cut into blocks that are parsed and cached one by one."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, islice, pairwise
+
+from oplens_grammar.text import BOM, Span, common_ends, line_at
+from oplens_grammar.tokens import Problem
+from oplens_grammar.yaml.faults import NOT_A_LIST, SYNTAX, UNCLOSED
+from oplens_grammar.yaml.nodes import Node, Scalar, Sequence
+from oplens_grammar.yaml.parser import Parsed, parse
+
+# How many lines that look like the start of an entry one quoted or bracketed value may span.
+MAX_JOINED_BLOCKS = 32
+
+_DASH = re.compile(r"(?:\A\ufeff?|[\r\n])( *)-(?![^ \t\r\n])")
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """One entry with the comments after it, or the text before the first entry, or a whole
+    list in flow style. Spans inside it are relative to its start."""
+
+    text: str
+    items: list[Node]
+    problems: list[Problem]
+    parsed: Parsed
+
+    @property
+    def depends_on_others(self) -> bool:
+        parsed = self.parsed
+        if parsed.anchors or parsed.missing or parsed.ends_document:
+            return True
+        return bool(self.problems) and self.problems[0].kind == UNCLOSED
+
+
+class ListDocument:
+    """Its blocks are the same whatever `previous` is; that only saves work."""
+
+    def __init__(self, text: str, previous: ListDocument | None = None) -> None:
+        self.text = text
+        self.indent: int = min((len(m[1]) for m in islice(_DASH.finditer(text), 3)), default=0)
+        self._pieces: list[Block] = []
+        self._lengths: list[int] = []
+        self._linked: set[Block] = set()
+        self._resolved: dict[tuple[object, ...], Block] = {}
+        self._cut(previous if previous and previous.indent == self.indent else None)
+        self.blocks = self._link(previous) if self._linked else self._pieces
+
+    @cached_property
+    def starts(self) -> list[int]:
+        if self.blocks is self._pieces:
+            return self._piece_starts
+        return list(accumulate((len(block.text) for block in self.blocks), initial=self._origin))
+
+    def start_of(self, block: Block) -> int:
+        return self._start_by_block[block]
+
+    def block_at(self, offset: int) -> Block:
+        return self.blocks[max(0, min(bisect_right(self.starts, offset), len(self.blocks)) - 1)]
+
+    def in_order(self, blocks: Iterable[Block]) -> list[Block]:
+        return sorted(blocks, key=self.start_of)
+
+    @property
+    def problem(self) -> Problem | None:
+        """What is wrong with the first block, given what follows it."""
+        head = self.blocks[0]
+        root = head.parsed.root
+        if head.problems:
+            return None
+        if isinstance(root, Sequence) and root.flow and len(self.blocks) > 1:
+            message = "entries follow this list in brackets; use one style for the whole file"
+            return Problem(SYNTAX, Span(root.start, root.start + 1), message)
+        if len(self.blocks) == 1 and not isinstance(root, Sequence):
+            message = "the file has no entries; for an empty list, write `[]`"
+            return Problem(NOT_A_LIST, Span(0, 0), message)
+        return None
+
+    @property
+    def _origin(self) -> int:
+        return 1 if self.text.startswith(BOM) else 0
+
+    @cached_property
+    def _piece_starts(self) -> list[int]:
+        return list(accumulate(self._lengths, initial=self._origin))
+
+    @cached_property
+    def _start_by_block(self) -> dict[Block, int]:
+        return dict(zip(self.blocks, self.starts, strict=False))
+
+    def _cut(self, previous: ListDocument | None) -> None:
+        """Splits at each line that starts an entry; only the changed stretch, if it can."""
+        first, last, start, end = 0, 0, self._origin, len(self.text)
+        if previous:
+            prefix, suffix = common_ends(previous.text, self.text)
+            starts = previous._piece_starts
+            # A change near a dash can make or unmake the boundary there.
+            margin = self.indent + 3
+            first = max(0, bisect_left(starts, prefix - margin) - 1)
+            last = min(bisect_right(starts, len(previous.text) - suffix + 1), len(starts) - 1)
+            start = starts[first] if first else start
+            end = starts[last] + len(self.text) - len(previous.text)
+            self._pieces, self._lengths = previous._pieces.copy(), previous._lengths.copy()
+            self._linked = previous._linked.difference(self._pieces[first:last])
+        spare = defaultdict(list)
+        for block in reversed(self._pieces[first:last]):
+            spare[block.text].append(block)
+        dash = rf" {{0,{self.indent}}}-(?![^ \t\r\n])"
+        cuts = [m.start() + 1 for m in re.compile(rf"[\r\n]{dash}").finditer(self.text, start, end)]
+        if first == 0 and re.compile(dash).match(self.text, start):
+            cuts.insert(0, start)
+        texts = [self.text[a:b] for a, b in pairwise([start, *cuts, end])]
+        blocks = [spare[text].pop() if spare.get(text) else self._parse(text) for text in texts]
+        self._pieces[first:last] = blocks
+        self._lengths[first:last] = map(len, texts)
+        self._linked.update(block for block in blocks if block.depends_on_others)
+
+    def _parse(self, text: str, anchors: dict[str, Node] | None = None) -> Block:
+        parsed = parse(text, anchors)
+        root, problems = parsed.root, parsed.problems
+        if isinstance(root, Sequence):
+            column = root.start - line_at(text, root.start).start
+            if text[root.start] == "-" and column != self.indent and not problems:
+                message = f"the other entries have their `-` in column {self.indent + 1}"
+                problems = [Problem(SYNTAX, Span(root.start, root.start + 1), message)]
+            return Block(text, root.items, problems, parsed)
+        if root and not problems and not (isinstance(root, Scalar) and not root.value):
+            span = Span(root.start, min(root.end, line_at(text, root.start).end))
+            problems = [Problem(NOT_A_LIST, span, "expected a list entry, starting with `- `")]
+        return Block(text, [], problems, parsed)
+
+    def _link(self, previous: ListDocument | None) -> list[Block]:
+        """Settles what one block cannot know alone: long quotes, aliases and `...`."""
+        known = previous._resolved if previous and previous.indent == self.indent else {}
+        anchors: dict[str, Node] = {}
+        blocks: list[Block] = []
+        skip = 0
+        for index, block in enumerate(self._pieces):
+            if skip:
+                skip -= 1
+                continue
+            if block in self._linked:
+                joined = self._pieces[index : index + 1 + MAX_JOINED_BLOCKS]
+                names = [word.text for word in block.parsed.missing]
+                names += [word.text for word, _ in block.parsed.anchors]
+                is_last = len(joined) == 1
+                key = (block, is_last, *map(anchors.get, names))
+                if block.problems and block.problems[0].kind == UNCLOSED:
+                    skip, block = self._join(joined, anchors)
+                else:
+                    block = known.get(key) or self._resolve(block, anchors, is_last)
+                    self._resolved[key] = block
+                anchors.update((word.text, node) for word, node in block.parsed.anchors)
+            blocks.append(block)
+        return blocks
+
+    def _join(self, pieces: list[Block], anchors: dict[str, Node]) -> tuple[int, Block]:
+        """A quote may close beyond a line that starts with a dash. If that is not valid YAML
+        either, the fault stays in its own entry."""
+        text = pieces[0].text
+        opener = text[pieces[0].problems[0].span.start]
+        closer = {"[": "]", "{": "}"}.get(opener, opener)
+        for count, piece in enumerate(pieces[1:], 1):
+            text += piece.text
+            if closer in piece.text:
+                joined = self._parse(text, anchors)
+                if not joined.parsed.salvaged:
+                    return count, joined
+                if joined.problems[0].kind != UNCLOSED:
+                    break
+        return 0, pieces[0]
+
+    def _resolve(self, piece: Block, anchors: dict[str, Node], is_last: bool) -> Block:
+        block = self._parse(piece.text, anchors)
+        if block.parsed.ends_document and not is_last:
+            message = "this ends the YAML document, but entries follow; remove it"
+            block.problems.append(Problem(SYNTAX, block.parsed.ends_document, message))
+        return block

@@ -1,0 +1,1 @@
+"""PyTorch: native_functions.yaml and tags.yaml."""

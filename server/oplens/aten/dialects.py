@@ -1,0 +1,109 @@
+"""Recognises native_functions.yaml and tags.yaml, and finds what each depends on."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from oplens.aten.analysis import NativeAnalysis
+from oplens.aten.operator import Environment
+from oplens.aten.profiles.locate import profile_for
+from oplens.aten.profiles.model import Profile
+from oplens.aten.rules.across_families import misspelt_variant
+from oplens.aten.rules.entry_checks import ENTRY_CHECKS
+from oplens.aten.rules.family_checks import FAMILY_CHECKS
+from oplens.aten.tags_file import TAG_RULES, TagsAnalysis
+from oplens.engine.dialect import Analysis, Dialect
+from oplens.engine.list_analysis import YAML_CHECKS
+from oplens.engine.workspace import Workspace
+from oplens_grammar.text import Buffer
+
+_YAML_RULES = [check.rule for check in YAML_CHECKS]
+_SAMPLE = 16_384
+_KEY = r"""(?:^|[\r\n{,\ufeff])[ \t]*(?:-[ \t]+)?["']?%s["']?[ \t]*:"""
+_SIGNATURE = re.compile(
+    _KEY % "func"
+    + r"""[\s>|+"'-]{1,200}[\w:.]{1,200}\((?:\)|\*|\w+[ ?(\[])[^\r\n]{0,2000}?(?:->|Tensor)"""
+)
+# ExecuTorch declares operators with `func` too, and binds their kernels with these keys.
+_FOREIGN = re.compile(_KEY % "(?:op|kernels|type_alias|inherits|acl_op|op_api|backend)")
+_TAG, _DESCRIPTION = re.compile(_KEY % "tag"), re.compile(_KEY % "desc")
+_PYTORCH_TAG = re.compile(_KEY % "tag" + r"""[ "']*(?:inplace_view|view_copy|pointwise)\b""")
+
+
+class TagsDialect(Dialect):
+    name = "tags"
+    title = "tags.yaml"
+    file_name = "tags.yaml"
+    rules = (*_YAML_RULES, *TAG_RULES)
+
+    def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
+        if path.name == self.file_name and workspace.files.exists(path.with_name(ATEN.file_name)):
+            return True
+        sample = text[:_SAMPLE]
+        if "tag" not in sample:
+            return False
+        if path.name == self.file_name and _TAG.search(sample) and _DESCRIPTION.search(sample):
+            return True
+        return bool(_PYTORCH_TAG.search(sample))
+
+    def analyse(
+        self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None
+    ) -> TagsAnalysis:
+        known = previous if isinstance(previous, TagsAnalysis) else None
+        return known if known and known.buffer is buffer else TagsAnalysis(buffer, None, known)
+
+
+class AtenDialect(Dialect):
+    name = "aten"
+    title = "native_functions.yaml"
+    file_name = "native_functions.yaml"
+    rules = (
+        *_YAML_RULES,
+        *sorted(
+            (check.rule for check in (*ENTRY_CHECKS, *FAMILY_CHECKS, misspelt_variant)),
+            key=lambda rule: rule.code,
+        ),
+    )
+
+    def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
+        if path.name == self.file_name:
+            return True
+        sample = text[:_SAMPLE]
+        return "func" in sample and bool(_SIGNATURE.search(sample)) and not _FOREIGN.search(sample)
+
+    def analyse(
+        self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None
+    ) -> NativeAnalysis:
+        profile = profile_of(path, workspace)
+        tags = tags_of(path, profile, workspace)
+        environment = Environment(profile, tags[1].names if tags else profile.tags)
+        known = previous if isinstance(previous, NativeAnalysis) else None
+        if known and known.buffer is buffer and known.context == environment:
+            return known
+        return NativeAnalysis(buffer, environment, known)
+
+
+def profile_of(path: Path, workspace: Workspace) -> Profile:
+    settings = workspace.settings(path)
+    return profile_for(
+        path,
+        workspace.files,
+        torchgen=settings.torchgen,
+        torch_version=settings.torch_version,
+        python=settings.python,
+    )
+
+
+def tags_of(path: Path, profile: Profile, workspace: Workspace) -> tuple[Path, TagsAnalysis] | None:
+    """The tags.yaml beside the file, or else torchgen's own."""
+    for candidate in (path.with_name(TAGS.file_name), profile.tags_file):
+        if candidate and candidate != path and workspace.files.exists(candidate):
+            analysis = workspace.analysis(candidate, TAGS)
+            assert isinstance(analysis, TagsAnalysis)
+            return candidate, analysis
+    return None
+
+
+ATEN = AtenDialect()
+TAGS = TagsDialect()

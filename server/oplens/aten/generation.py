@@ -1,0 +1,79 @@
+"""The signatures that `autogen` derives from a written operator."""
+
+from __future__ import annotations
+
+from string import ascii_lowercase
+
+from oplens_grammar.aten.schema import Argument, Kind, Schema, signature_text
+from oplens_grammar.aten.signature_parser import parse_signature
+
+
+def out_name(schema: Schema) -> str:
+    overload = schema.name.overload
+    return f"{schema.name.out_of_place_stem}.{f'{overload}_out' if overload else 'out'}"
+
+
+def functional_name(schema: Schema) -> str:
+    suffix = "_functional" if schema.kind is Kind.MUTABLE and not schema.name.dunder else ""
+    overload = f".{schema.name.overload}" if schema.name.overload else ""
+    return f"{schema.name.out_of_place_stem}{suffix}{overload}"
+
+
+def out_variant(schema: Schema) -> Schema:
+    """For a functional, in-place or mutable operator. The result may itself be faulty."""
+    positional, keywords, returns = schema.positional, schema.keywords, schema.returns
+    if schema.kind is Kind.INPLACE and (self := schema.self_argument):
+        positional = tuple(a.with_annotation(None) if a is self else a for a in positional)
+        outs: tuple[Argument, ...] = (self._replace(name="out", default=None),)
+    else:
+        if schema.kind is Kind.FUNCTIONAL:
+            positional, keywords = _plain(positional), _plain(plain_keywords(schema))
+        outs, returns = _outs_for_returns(schema)
+    return parse_signature(signature_text(out_name(schema), positional, keywords + outs, returns))
+
+
+def functional_variant(schema: Schema) -> Schema:
+    updated = [a._replace(name=f"{a.name}_out", default=None) for a in written_not_returned(schema)]
+    return parse_signature(
+        signature_text(
+            functional_name(schema),
+            _plain(schema.positional),
+            _plain(plain_keywords(schema)),
+            _plain((*schema.returns, *updated)),
+        )
+    )
+
+
+def plain_keywords(schema: Schema) -> tuple[Argument, ...]:
+    """Without the tensor options, which an out overload takes from its out argument."""
+    if not schema.tensor_options:
+        return schema.keywords
+    return tuple(each for each in schema.keywords if each not in schema.tensor_options)
+
+
+def written_not_returned(schema: Schema) -> list[Argument]:
+    """The functional variant returns new values for these, after the other returns."""
+    returned = [each.annotation for each in schema.returns]
+    candidates = [*filter(None, [schema.self_argument]), *schema.outs, *schema.after_self]
+    return [each for each in candidates if each.is_write and each.annotation not in returned]
+
+
+def _outs_for_returns(schema: Schema) -> tuple[tuple[Argument, ...], tuple[Argument, ...]]:
+    used = "".join((each.annotation or "").partition(" ")[0] for each in schema.arguments)
+    letters = [letter for letter in ascii_lowercase if letter not in used]
+    # With no letter left the annotation is malformed, and so is reported.
+    letters += ["?"] * len(schema.returns)
+    outs = tuple(
+        result.with_annotation(f"{letter}!")._replace(
+            name="out" if len(schema.returns) == 1 else f"out{index}"
+        )
+        for index, (result, letter) in enumerate(zip(schema.returns, letters, strict=False))
+        if result.base == "Tensor"
+    )
+    if all(result.type == "Tensor" for result in schema.returns):
+        return outs, tuple(out._replace(name=None) for out in outs)
+    return outs, tuple(result for result in schema.returns if result.base != "Tensor")
+
+
+def _plain(arguments: tuple[Argument, ...]) -> tuple[Argument, ...]:
+    return tuple(each.with_annotation(None) if each.annotation else each for each in arguments)

@@ -1,0 +1,229 @@
+"""An entry as torchgen understands it, with its defaults filled in."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from oplens.aten.keys import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, KEYS
+from oplens.aten.profiles.model import Profile
+from oplens.engine.checks import Place
+from oplens.engine.spelling import closest
+from oplens_grammar.aten.entry import NativeEntry
+from oplens_grammar.aten.names import family_of
+from oplens_grammar.aten.schema import Kind, Schema
+from oplens_grammar.text import Span
+from oplens_grammar.tokens import Word
+from oplens_grammar.yaml.nodes import Mapping, Node, Scalar
+
+_INHERITED_TAGS = frozenset({"nondeterministic_seeded", "view_copy"})
+_FALSY = frozenset({"", "0", "0.0", "false", "no", "off"})
+
+
+class Environment(NamedTuple):
+    """All that an entry's meaning depends on, apart from its own text."""
+
+    profile: Profile
+    tags: frozenset[str]
+
+
+class Kernel(NamedTuple):
+    qualified: str
+    key: Word | None = None
+    """None for a kernel that torchgen supplies."""
+    written: Scalar | None = None
+
+    @property
+    def name(self) -> str:
+        return self.qualified.rpartition("::")[2]
+
+    @property
+    def namespace(self) -> str:
+        return (self.qualified.rpartition("::")[0] or "at") + "::native"
+
+
+class Operator:
+    """Written in the file, or made by `autogen` from its `source`."""
+
+    __slots__ = (
+        "autogen",
+        "delegate",
+        "entry",
+        "environment",
+        "family",
+        "faults",
+        "is_view",
+        "kernels",
+        "kind",
+        "name",
+        "profile",
+        "schema",
+        "source",
+        "structured",
+        "tags",
+        "variants",
+    )
+
+    def __init__(self, entry: NativeEntry, environment: Environment) -> None:
+        self.entry = entry
+        self.environment = environment
+        self.profile: Profile = environment.profile
+        self.source: Operator | None = None
+        self.schema: Schema = entry.schema
+        self.name: str = self.schema.name.text
+        self.kind: Kind = self.schema.kind
+        self.family: str = family_of(self.schema.name)
+        pairs = entry.pairs
+        self.structured: bool = "structured" in pairs and entry.flag("structured")
+        self.delegate: Scalar | None = entry.string("structured_delegate")
+        self.autogen: list[Word] = entry.words("autogen") if "autogen" in pairs else []
+        variants = entry.string("variants")
+        self.variants: list[str] = variants.value.split(", ") if variants else ["function"]
+        self.tags: set[str] = set()
+        if "tags" in pairs:
+            self.tags.update(tag.value for tag in entry.items("tags") if isinstance(tag, Scalar))
+        self.kernels: dict[str, Kernel] = self._kernels()
+        self.is_view: bool = self._is_view()
+        self.faults: set[str] = _unreadable_keys(entry)
+        """The keys whose values are in error, and so say nothing about other entries."""
+
+    def generate(self, schema: Schema) -> Operator:
+        made = Operator.__new__(Operator)
+        made.entry, made.environment, made.profile = self.entry, self.environment, self.profile
+        made.source, made.schema, made.family, made.faults = self, schema, self.family, set()
+        made.name, made.kind = schema.name.text, schema.kind
+        made.structured, made.delegate, made.autogen, made.variants = False, None, [], ["function"]
+        made.tags = {"generated", *(self.tags & _INHERITED_TAGS)}
+        kernel = made.name.replace(".", "_") if schema.outs else schema.cpp_name
+        made.kernels = {EXPLICIT: Kernel(f"{kernel}_symint" if self.schema.has_symint else kernel)}
+        made.is_view = made._is_view()
+        return made
+
+    @property
+    def is_generated(self) -> bool:
+        return "generated" in self.tags
+
+    @property
+    def is_implicit(self) -> bool:
+        """Its kernel only calls other operators, and autograd follows those."""
+        return IMPLICIT in self.kernels
+
+    @property
+    def is_abstract(self) -> bool:
+        """Backends supply its kernels, so autograd has to wrap it."""
+        if self.source:
+            return self.source.is_abstract
+        only_implicit = self.kernels and self.kernels.keys() <= {IMPLICIT, IMPLICIT_NESTED}
+        return self.delegate is not None or not only_implicit
+
+    @property
+    def in_structured_group(self) -> bool:
+        return self.structured or self.delegate is not None
+
+    @property
+    def mutates(self) -> bool:
+        return any(argument.is_write for argument in self.schema.arguments)
+
+    @property
+    def takes_const_references(self) -> bool:
+        """Even for the tensors that it writes to. Generated operators inherit this."""
+        return self.entry.flag("use_const_ref_for_mutable_tensors")
+
+    def flag(self, key: str) -> bool:
+        return self.source is None and self.entry.flag(key)
+
+    def text(self, key: str) -> str | None:
+        value = None if self.source else self.entry.string(key)
+        return value and value.value
+
+    def holds(self, place: Place) -> bool:
+        entry = self.entry
+        if place.block is not entry.block:
+            return False
+        return len(entry.block.items) < 2 or bool(
+            entry.node and entry.node.span.touches(place.span.start)
+        )
+
+    def at(self, part: Node | Word | Span) -> Place:
+        return Place(self.entry.block, part if isinstance(part, Span) else part.span)
+
+    def at_key(self, key: str) -> Place:
+        """The key if the entry has it, else the operator's name."""
+        pair = self.entry.pairs.get(key)
+        return self.at(pair.key) if pair else self.at_name
+
+    def at_value(self, key: str) -> Place:
+        pair = self.entry.pairs.get(key)
+        return (
+            self.at(pair.value)
+            if pair and pair.value.span.end > pair.value.start
+            else self.at_key(key)
+        )
+
+    def at_tag(self, tag: str) -> Place:
+        written = (each for each in self.entry.items("tags") if isinstance(each, Scalar))
+        return next((self.at(each.word) for each in written if each.value == tag), self.at_name)
+
+    def at_kernel_key(self, key: str) -> Place:
+        written = self.kernels[key].key
+        return self.at(written) if written else self.at_name
+
+    def in_signature(self, span: Span) -> Place:
+        """For a generated operator, the `autogen` name that asks for it."""
+        if self.source:
+            asked = (word for word in self.source.autogen if word.text == self.name)
+            return next(map(self.at, asked), self.source.at_value("autogen"))
+        func = self.entry.func
+        return self.at(func.locate(span) if func else Span(0, 1))
+
+    @property
+    def at_name(self) -> Place:
+        return self.in_signature(self.schema.name_span)
+
+    def _kernels(self) -> dict[str, Kernel]:
+        entry = self.entry
+        kernels = {}
+        for keys, kernel, _ in entry.dispatch:
+            for key in keys:
+                kernels[key.text] = Kernel(kernel.value if kernel else "", key, kernel)
+        if not kernels and entry.value("dispatch") is None and not self.in_structured_group:
+            kernels[IMPLICIT] = Kernel(self.schema.cpp_name)
+        if "ufunc_inner_loop" in entry.pairs and entry.has_ufunc_loops:
+            for name in sorted(self.profile.ufunc_dispatch_keys):
+                kernels.setdefault(name, Kernel(f"ufunc_{self.schema.name.stem}_{name}"))
+        return kernels
+
+    def _is_view(self) -> bool:
+        if "inplace_view" in self.tags and self.name not in ("resize_", "resize_as_"):
+            return True
+        schema = self.schema
+        if "Tensor(" not in schema.text:
+            return False
+        return any(each.annotation and not each.is_write for each in schema.returns) or any(
+            (each.annotation or "").endswith("*") for each in schema.arguments
+        )
+
+
+def has_wrong_kind(key: str, value: Node) -> bool:
+    if value.kind in KEYS[key].kinds:
+        return False
+    if key != "precomputed":
+        return True
+    # torchgen looks no further into a `precomputed` that Python counts as false.
+    if isinstance(value, Scalar):
+        return value.value.lower() not in _FALSY or (value.kind == "string" and value.value != "")
+    return not isinstance(value, Mapping) or bool(value.pairs)
+
+
+def _unreadable_keys(entry: NativeEntry) -> set[str]:
+    block, node = entry.block, entry.node
+    if block.parsed.salvaged or not isinstance(node, Mapping):
+        return set(KEYS) - ({"func"} if entry.string("func") else set())
+    faults = set() if "func" in node.named else {"func"}
+    for pair in node.pairs:
+        key = pair.key.value if isinstance(pair.key, Scalar) else ""
+        if key not in KEYS:
+            guess = closest(key, KEYS)
+            faults.update([guess] if guess else KEYS.keys() - {"func"})
+        elif has_wrong_kind(key, pair.value) or (node.named.get(key) is not pair):
+            faults.add(key)
+    return faults

@@ -1,0 +1,1 @@
+"""The rules for native_functions.yaml, one topic a module."""

@@ -1,0 +1,122 @@
+"""`autogen` must name exactly what torchgen generates."""
+
+from collections.abc import Iterator
+
+from oplens.aten import gaps
+from oplens.aten.grouping import Family, Group, counts_as_view
+from oplens.aten.operator import Operator
+from oplens.aten.rules.entry_checks import check_generated
+from oplens.engine.checks import ERROR, WARNING, Finding, one_of, replacement, rule
+from oplens_grammar.aten.schema import Kind
+from oplens_grammar.tokens import quoted
+
+
+@rule("NF531", "cannot-generate", ERROR, when="generated", breaks="family")
+def cannot_generate(family: Family) -> Iterator[Finding]:
+    """`autogen` asks for a variant that would not be a valid operator.
+
+    An out variant cannot be generated where tensors are returned beside other values.
+
+    Bad:
+        - func: glow_backward(Tensor self) -> (Tensor, int)
+          dispatch:
+            CPU: glow_backward
+          autogen: glow_backward.out
+
+    Good:
+        - func: glow_backward(Tensor self) -> (Tensor, int)
+          dispatch:
+            CPU: glow_backward
+    """
+    for group in family.sound_groups():
+        for made in [*group.ungenerated, *(each for each in group if each.source)]:
+            errors = check_generated(made)
+            if errors or made in group.ungenerated:
+                cause = errors[0].message if errors else "it would not pair with its source"
+                message = (
+                    f"torchgen would generate {quoted(made.schema.text)}, and refuse it: {cause}"
+                )
+                yield Finding(made.at_name, message)
+                break
+
+
+@rule("NF532", "autogen-mismatch", ERROR, when="autogen", breaks="family")
+def autogen_mismatch(family: Family) -> Iterator[Finding]:
+    """The `autogen` lines of a group do not name exactly the variants that torchgen generates.
+
+    Bad:
+        - func: glow.level(Tensor self, int level) -> Tensor
+          dispatch:
+            CPU: glow_cpu
+          autogen: glow.out
+
+    Good:
+        - func: glow.level(Tensor self, int level) -> Tensor
+          dispatch:
+            CPU: glow_cpu
+          autogen: glow.level_out
+    """
+    for group in family.sound_groups():
+        tagged = next((each for each in group.written if each.is_generated), None)
+        if tagged and (not group.complete or tagged in gaps.undeclared(group)):
+            yield Finding(tagged.at_tag("generated"), "torchgen sets this tag itself; remove it")
+        elif group.complete:
+            yield from _mismatches(group)
+
+
+def _mismatches(group: Group) -> Iterator[Finding]:
+    made = [each.name for each in group if each.is_generated]
+    missing = [each.name for each in gaps.undeclared(group)]
+    extra = [(each, word) for each in group for word in each.autogen if word.text not in made]
+    for operator, word in extra:
+        place = operator.at(word)
+        fault = f"torchgen does not generate {quoted(word.text)}"
+        if missing:
+            names = ", ".join(missing if len(extra) == 1 else missing[:1])
+            missing = [] if len(extra) == 1 else missing[1:]
+            repair = replacement(place, names, safe=False)
+            yield Finding(place, f"{fault}; it generates {quoted(names)}", (), (repair,))
+        else:
+            written = any(each.name == word.text for each in group)
+            yield Finding(place, f"{fault}{', which is written out' if written else ''}; remove it")
+    if missing and group.source:
+        message = f"torchgen generates {one_of(missing, 'and')} from this; list that in `autogen`"
+        yield Finding(group.source.at_value("autogen"), message)
+
+
+@rule("NF533", "autogen-not-generated", WARNING, when="autogen")
+def autogen_not_generated(family: Family) -> Iterator[Finding]:
+    """`autogen` names an operator that will not exist.
+
+    torchgen silently ignores the line on implicit composites and views, and wherever it finds no
+    name with `out` in it on the variant that it generates from.
+
+    Bad:
+        - func: glow(Tensor self) -> Tensor
+          autogen: glow.out
+
+    Good:
+        - func: glow(Tensor self) -> Tensor
+          dispatch:
+            CompositeExplicitAutograd: glow
+          autogen: glow.out
+    """
+    for group in family.sound_groups():
+        for operator in () if group.complete else group:
+            for word in operator.autogen:
+                message = f"{quoted(word.text)} will not be generated, as {_why(group, operator)}"
+                yield Finding(operator.at(word), message)
+
+
+def _why(group: Group, operator: Operator) -> str:
+    if any(counts_as_view(each) for each in group):
+        return "views get no variants; remove it"
+    if group.source is None and operator.is_implicit:
+        return "implicit composites get no variants; remove it, or give the operator a kernel"
+    if group.source is None:
+        return "torchgen leaves this operator's variants alone; remove it"
+    if group.source is not operator:
+        return f"torchgen generates from {quoted(group.source.name)}; move the line there"
+    if operator.kind is not Kind.INPLACE and not operator.schema.returns_tensor:
+        return "the operator returns no tensor; remove it"
+    return "no out variant is named"

@@ -1,0 +1,239 @@
+"""Signatures that parse, but for which torchgen cannot write C++."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from oplens.aten.keys import EXPLICIT, NON_FUNCTIONAL
+from oplens.aten.operator import Operator
+from oplens.aten.profiles import behaviours
+from oplens.engine.checks import ERROR, Finding, rule
+from oplens_codegen.cpp_types import (
+    NoCppTypeError,
+    argument_type,
+    default_value,
+    return_type,
+    structured_type,
+)
+from oplens_grammar.aten.schema import Argument
+from oplens_grammar.tokens import quoted
+
+_SYMINT_FORMS = re.compile(r"SymInt(\[\d*\])?\??")
+# The kernel API spells these differently from the dispatcher, and torchgen converts them.
+_CONVERTED_FOR_STRUCTURED = re.compile(r"Tensor\?(\[\d*\])?|Scalar\?|SymInt\[\d*\]")
+# The C shim passes over an operator from its first argument of any other type.
+_SHIMMED = frozenset(
+    {"Tensor", "bool", "int", "SymInt", "Scalar", "float", "str", "DeviceIndex", "Layout"}
+    | {"MemoryFormat", "ScalarType", "Device"}
+)
+
+
+@rule("NF401", "unsupported-argument-type", ERROR, when="arguments", needs="func", breaks="types")
+def unsupported_argument_type(op: Operator) -> Iterator[Finding]:
+    """An argument has a type for which there is no C++.
+
+    Bad:
+        - func: _glow_backward(Tensor grad, bool[] mask) -> Tensor
+
+    Good:
+        - func: _glow_backward(Tensor grad, bool[2] mask) -> Tensor
+    """
+    for each in op.schema.arguments:
+        if each.type in ("Tensor", "int", "bool"):
+            continue
+        try:
+            argument_type(each.type, op.profile, symint=True)
+            if each.base == "SymInt" and not _SYMINT_FORMS.fullmatch(each.type):
+                raise NoCppTypeError("use `SymInt`, `SymInt?`, `SymInt[]` or `SymInt[]?`")
+        except NoCppTypeError as error:
+            message = f"{quoted(each.type)} has no C++ type: {error}"
+            yield Finding(op.in_signature(each.type_span), message)
+
+
+@rule("NF402", "unsupported-return-type", ERROR, when="arguments", needs="func", breaks="types")
+def unsupported_return_type(op: Operator) -> Iterator[Finding]:
+    """A return has a type for which there is no C++.
+
+    Bad:
+        - func: glow(Tensor self) -> Tensor[2]
+
+    Good:
+        - func: glow(Tensor self) -> (Tensor, Tensor)
+    """
+    optional_tensors = behaviours.OPTIONAL_TENSOR_RETURNS in op.profile.behaviours
+    for each in op.schema.returns:
+        try:
+            return_type(each.type, op.profile, "at::Tensor &" if each.is_write else "")
+            if each.type.startswith("Tensor?") and not optional_tensors:
+                raise NoCppTypeError("this release cannot return an optional tensor")
+        except NoCppTypeError as error:
+            message = f"{quoted(each.type)} has no C++ return type: {error}"
+            yield Finding(op.in_signature(each.type_span), message)
+
+
+@rule("NF403", "scalar-default-for-list", ERROR, when="arguments", needs="func", breaks="types")
+def scalar_default_for_list(op: Operator) -> Iterator[Finding]:
+    """A list of no fixed size has a default that is not a list.
+
+    A single value is repeated to fill a list, so it needs a size.
+
+    Bad:
+        - func: glow(Tensor self, int[] stride=1) -> Tensor
+
+    Good:
+        - func: glow(Tensor self, int[2] stride=1) -> Tensor
+    """
+    for each in op.schema.arguments:
+        if each.default and "[]" in each.type:
+            try:
+                default_value(each.default, each.type, op.profile, symint=False)
+            except NoCppTypeError as error:
+                advice = "make the type optional" if each.default == "None" else "give it a size"
+                yield Finding(op.in_signature(each.default_span), f"{error}; or {advice}")
+
+
+@rule("NF404", "tensor-options-type", ERROR, when="arguments", needs="func", breaks="types")
+def tensor_options_type(op: Operator) -> Iterator[Finding]:
+    """One of the tensor options is not optional.
+
+    C++ gathers `dtype`, `layout`, `device` and `pin_memory` into one `TensorOptions`, and can
+    only take them apart again as optional values. The same goes for a `memory_format` beside them.
+
+    Bad:
+        - func: glow(int n, *, ScalarType dtype=long, Layout? layout=None, Device? device=None,
+            bool? pin_memory=None) -> Tensor
+          dispatch:
+            CompositeExplicitAutograd: glow
+
+    Good:
+        - func: glow(int n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None,
+            bool? pin_memory=None) -> Tensor
+          dispatch:
+            CompositeExplicitAutograd: glow
+    """
+    options = op.schema.tensor_options
+    for each in op.schema.arguments if options else ():
+        expected = "MemoryFormat?" if each.name == "memory_format" else f"{each.base}?"
+        if (each in options or each.name == "memory_format") and each.type != expected:
+            message = f"among tensor options, `{each.name}` must be `{expected}`"
+            yield Finding(op.in_signature(each.type_span), message)
+
+
+@rule(
+    "NF405", "method-without-self", ERROR, when="method", needs="func variants", breaks="variants"
+)
+def method_without_self(op: Operator) -> Iterator[Finding]:
+    """A method has no positional `Tensor self`.
+
+    Bad:
+        - func: glow(Tensor input) -> Tensor
+          variants: method
+
+    Good:
+        - func: glow(Tensor self) -> Tensor
+          variants: method
+    """
+    self = op.schema.self_argument
+    if self is None:
+        word = next(word for word in op.entry.words("variants") if word.text == "method")
+        message = "a method needs a positional argument called `self`; rename one, or remove this"
+        yield Finding(op.at(word), message)
+    elif self.type != "Tensor" and not _is_optional_reference(op, self):
+        message = f"a method's `self` is a `Tensor`, not {quoted(self.type)}; or remove `method`"
+        yield Finding(op.in_signature(self.type_span), message)
+
+
+@rule("NF406", "mutable-optional-tensor", ERROR, when="aliasing", needs="func", breaks="types")
+def mutable_optional_tensor(op: Operator) -> Iterator[Finding]:
+    """An optional tensor is marked as written to.
+
+    The dispatcher and the kernels take such an argument as different C++ types.
+
+    Bad:
+        - func: glow(Tensor self, Tensor(a!)? state) -> Tensor
+
+    Good:
+        - func: glow(Tensor self, Tensor(a!) state) -> Tensor
+    """
+    if op.flag("manual_kernel_registration") or not (op.kernels or op.delegate or op.structured):
+        return
+    for each in op.schema.arguments:
+        if _is_optional_reference(op, each):
+            message = "a tensor that is written to cannot be optional; remove the `?`"
+            yield Finding(op.in_signature(each.type_span), message)
+
+
+def _is_optional_reference(op: Operator, argument: Argument) -> bool:
+    return argument.is_write and argument.type == "Tensor?" and not op.takes_const_references
+
+
+@rule(
+    "NF407",
+    "unsupported-structured-type",
+    ERROR,
+    when="structured",
+    needs="func types structured",
+    breaks="types",
+)
+def unsupported_structured_type(op: Operator) -> Iterator[Finding]:
+    """A structured operator has an argument that structured kernels cannot take.
+
+    Their out arguments are single tensors, and a few nested types have no conversion.
+
+    Bad:
+        - func: glow(Tensor self, SymInt[]? size) -> Tensor
+          structured_delegate: glow.out
+
+        - func: glow.out(Tensor self, SymInt[]? size, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+
+    Good:
+        - func: glow(Tensor self, int[]? size) -> Tensor
+          structured_delegate: glow.out
+
+        - func: glow.out(Tensor self, int[]? size, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+    """
+    if not op.structured:
+        return
+    for each in op.schema.outs:
+        if each.type != "Tensor":
+            message = f"a structured kernel writes to single tensors, not {quoted(each.type)}"
+            yield Finding(op.in_signature(each.type_span), message)
+    for each in op.schema.inputs:
+        dispatched = argument_type(each.type, op.profile, symint=False, ilist=True)
+        differs = dispatched != structured_type(each.type, op.profile)
+        if differs and not _CONVERTED_FOR_STRUCTURED.fullmatch(each.type):
+            message = f"a structured kernel cannot take {quoted(each.type)}"
+            yield Finding(op.in_signature(each.type_span), message)
+
+
+@rule("NF408", "no-c-shim", ERROR, when="c-shim", needs="func types dispatch tags")
+def no_c_shim(op: Operator) -> Iterator[Finding]:
+    """An argument is a list of lists or of devices, which PyTorch 2.3 cannot put in its C shim.
+
+    That release writes a C wrapper for every operator with a CPU, CUDA or explicit composite
+    kernel, unless it is tagged `pointwise`.
+
+    Bad:
+        #- oplens.toml
+        torch-version = "2.3"
+        #- native_functions.yaml
+        - func: glow_backward(Tensor self, int[][] bands) -> Tensor
+          dispatch:
+            CPU: glow_backward
+
+    Good:
+        #- oplens.toml
+        torch-version = "2.3"
+        #- native_functions.yaml
+        - func: glow_backward(Tensor self, int[] bands) -> Tensor
+          dispatch:
+            CPU: glow_backward
+    """
+    if "pointwise" in op.tags or not op.kernels.keys() & {"CPU", "CUDA", EXPLICIT, NON_FUNCTIONAL}:
+        return
+    for each in takewhile(lambda each: each.base in _SHIMMED, op.schema.arguments):
+        if each.type.count("[") > 1 or (each.base == "Device" and "[" in each.type):
+            message = f"this release cannot write a C wrapper for {quoted(each.type)}"
+            yield Finding(op.in_signature(each.type_span), message)

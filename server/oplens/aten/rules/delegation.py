@@ -1,0 +1,187 @@
+"""A structured group's variants must all delegate to its out overload."""
+
+from collections.abc import Iterator
+
+from oplens.aten.grouping import Family
+from oplens.aten.keys import EXPLICIT, NON_FUNCTIONAL
+from oplens.aten.operator import Operator
+from oplens.engine.checks import ERROR, WARNING, Finding, replacement, rule, unknown_word
+from oplens_grammar.aten.schema import Kind
+from oplens_grammar.tokens import quoted
+
+_KEY = "structured_delegate"
+
+
+@rule("NF311", "unknown-delegate", ERROR, when="delegation", breaks="family")
+def unknown_delegate(family: Family) -> Iterator[Finding]:
+    """`structured_delegate` names an operator that is not written in the file.
+
+    Bad:
+        - func: glow(Tensor self) -> Tensor
+          structured_delegate: glow.output
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+
+    Good:
+        - func: glow(Tensor self) -> Tensor
+          structured_delegate: glow.out
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+    """
+    for group in family.groups:
+        lost = [each for each in group if each.delegate and not family.target_of(each)]
+        lost = [each for each in lost if _KEY not in each.faults and "family" not in group.faults]
+        out = group.out if group.out and group.out.source is None else None
+        if not lost or (family.has_unread_signature and not out):
+            continue
+        wanted = {each.text(_KEY) or "" for each in lost}
+        if out and len(lost) > 1 and len(wanted) == 1:
+            name = wanted.pop()
+            related = tuple((each.at_value(_KEY), "delegates here") for each in lost)
+            message = f"the other variants delegate to {quoted(name)}; is this name misspelt?"
+            yield Finding(
+                out.at_name, message, related, (replacement(out.at_name, name, safe=False),)
+            )
+            continue
+        for operator in lost:
+            yield _lost(family, operator, out)
+
+
+def _lost(family: Family, operator: Operator, out: Operator | None) -> Finding:
+    assert operator.delegate
+    name, place = operator.delegate.value, operator.at(operator.delegate.word)
+    fault = f"no entry is called {quoted(name)}"
+    if out:
+        repair = replacement(place, out.name, safe=False)
+        related = ((out.at_name, "the out overload with these arguments"),)
+        return Finding(place, f"{fault}; did you mean {quoted(out.name)}?", related, (repair,))
+    outs = [each.name for each in family.written if each.structured]
+    return unknown_word(place, name, fault, outs, "add that out overload")
+
+
+@rule("NF312", "delegate-not-structured", ERROR, when="delegation", breaks="family")
+def delegate_not_structured(family: Family) -> Iterator[Finding]:
+    """The operator that `structured_delegate` names lacks `structured: True`.
+
+    Bad:
+        - func: glow(Tensor self) -> Tensor
+          structured_delegate: glow.out
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          dispatch:
+            CPU: glow_out
+
+    Good:
+        - func: glow(Tensor self) -> Tensor
+          structured_delegate: glow.out
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+          dispatch:
+            CPU: glow_out
+    """
+    delegating: dict[Operator, list[Operator]] = {}
+    for operator in family.operators:
+        target = family.target_of(operator)
+        if not target or target.structured or _KEY in operator.faults or operator in family.blamed:
+            continue
+        if not target.faults & {"func", "structured", _KEY} and target not in family.blamed:
+            delegating.setdefault(target, []).append(operator)
+    for target, operators in delegating.items():
+        group = family.group_of(target)
+        if target.kind is Kind.OUT and group and any(each in group for each in operators):
+            related = tuple((each.at_value(_KEY), "delegates here") for each in operators)
+            message = f"other variants delegate to {quoted(target.name)}; add `structured: True`"
+            yield Finding(target.at_name, message, related)
+            continue
+        for operator in operators:
+            message = f"{quoted(target.name)} is not a structured out overload"
+            yield Finding(operator.at_value(_KEY), message, ((target.at_name, "declared here"),))
+
+
+@rule("NF313", "partly-structured-group", ERROR, when="delegation", breaks="family")
+def partly_structured_group(family: Family) -> Iterator[Finding]:
+    """Not every variant of a structured operator delegates to its out overload.
+
+    The functional and in-place variants are written out, and both name the out overload that has
+    their arguments. There is no mutable variant, and no tensor options.
+
+    Bad:
+        - func: glow(Tensor self) -> Tensor
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+
+    Good:
+        - func: glow(Tensor self) -> Tensor
+          structured_delegate: glow.out
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+    """
+    for group in family.sound_groups():
+        out = group.out
+        if out is None or not group.complete:
+            continue
+        related = ((out.at_name, "the out overload with these arguments"),)
+        for operator in group:
+            if operator is not out and (finding := _partly_structured(operator, out)):
+                yield finding._replace(related=related)
+
+
+def _partly_structured(operator: Operator, out: Operator) -> Finding | None:
+    name = quoted(out.name)
+    if not out.structured:
+        message = f"the out variant with these arguments is {name}, which is not structured"
+        return Finding(operator.at_value(_KEY), message) if operator.delegate else None
+    if operator.source:
+        message = f"{name} is structured, so its functional variant must be written out"
+        return Finding(operator.source.at_value("autogen"), message)
+    if operator.kind is Kind.MUTABLE:
+        return Finding(operator.at_name, f"{name} is structured, so it can have no mutable variant")
+    if operator.schema.tensor_options:
+        place = operator.in_signature(operator.schema.tensor_options[0].span)
+        return Finding(place, "a structured operator cannot take tensor options")
+    if operator.delegate is None:
+        return Finding(operator.at_name, f"{name} is structured; add `{_KEY}: {out.name}` here")
+    if operator.delegate.value != out.name:
+        place = operator.at(operator.delegate.word)
+        repair = replacement(place, out.name, safe=False)
+        return Finding(place, f"the out overload with these arguments is {name}", (), (repair,))
+    return None
+
+
+@rule("NF307", "delegate-with-composite", WARNING, when="delegation")
+def delegate_with_composite(family: Family) -> Iterator[Finding]:
+    """A delegate also has an explicit composite kernel.
+
+    torchgen generates a composite kernel for every delegate, which calls the out overload and
+    wins on most backends. This is not reported where the out overload has such a kernel too,
+    which is how PyTorch gives XLA and lazy tensors a fallback.
+
+    Bad:
+        - func: glow(Tensor self) -> Tensor
+          structured_delegate: glow.out
+          dispatch:
+            CompositeExplicitAutograd: glow
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+
+    Good:
+        - func: glow(Tensor self) -> Tensor
+          structured_delegate: glow.out
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          structured: True
+    """
+    for operator in family.operators:
+        if operator.delegate is None or "dispatch" in operator.faults:
+            continue
+        target = family.target_of(operator)
+        for key in (EXPLICIT, NON_FUNCTIONAL):
+            if key in operator.kernels and not (target and key in target.kernels):
+                message = "this competes with the composite kernel that a delegate gets; remove it"
+                yield Finding(operator.at_kernel_key(key), message)

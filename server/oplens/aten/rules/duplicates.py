@@ -1,0 +1,93 @@
+"""Operators of one family that cannot be told apart."""
+
+from collections.abc import Iterator
+
+from oplens.aten.grouping import Family
+from oplens.aten.operator import Operator
+from oplens.engine.checks import ERROR, WARNING, Finding, rule
+from oplens_grammar.tokens import quoted
+
+
+@rule("NF501", "duplicate-operator", ERROR, when="same-name", breaks="family")
+def duplicate_operator(family: Family) -> Iterator[Finding]:
+    """Two operators have the same name and overload name.
+
+    Bad:
+        - func: glow(Tensor self, int level) -> Tensor
+
+        - func: glow(Tensor self, float gain) -> Tensor
+
+    Good:
+        - func: glow(Tensor self, int level) -> Tensor
+
+        - func: glow.gain(Tensor self, float gain) -> Tensor
+    """
+    for first, second in _namesakes(family):
+        if first.kernels.keys() & second.kernels.keys():
+            yield _taken(first, second)
+
+
+@rule("NF502", "duplicate-signature", ERROR, when="several", breaks="family")
+def duplicate_signature(family: Family) -> Iterator[Finding]:
+    """Two overloads have the same arguments and returns, and differ only in name.
+
+    Bad:
+        - func: glow(Tensor self, int level) -> Tensor
+
+        - func: glow.level(Tensor self, int level) -> Tensor
+
+    Good:
+        - func: glow(Tensor self, int level) -> Tensor
+
+        - func: glow.gain(Tensor self, float gain) -> Tensor
+    """
+    for group in family.groups:
+        for second in group.clashes:
+            first = group.by_kind[second.kind]
+            if second not in family.blamed:
+                fault = "is already declared" if first.name == second.name else "has this signature"
+                message = f"{quoted(first.name)} {fault}; remove one of the two"
+                yield Finding(second.at_name, message, ((first.at_name, "the other entry"),))
+
+
+@rule("NF503", "reused-operator-name", WARNING, when="same-name")
+def reused_operator_name(family: Family) -> Iterator[Finding]:
+    """Two operators with no dispatch key in common have the same name and overload name.
+
+    torchgen notices a repeated name only through a shared key. The C++ does not compile.
+
+    Bad:
+        - func: glow(Tensor self, int level) -> Tensor
+
+        - func: glow(Tensor self, float gain) -> Tensor
+          dispatch:
+            CPU: glow_gain
+
+    Good:
+        - func: glow(Tensor self, int level) -> Tensor
+
+        - func: glow.gain(Tensor self, float gain) -> Tensor
+          dispatch:
+            CPU: glow_gain
+    """
+    for first, second in _namesakes(family):
+        if second not in family.blamed:
+            yield _taken(first, second)
+
+
+def _namesakes(family: Family) -> Iterator[tuple[Operator, Operator]]:
+    seen: dict[str, list[Operator]] = {}
+    for operator in family.operators:
+        earlier = seen.setdefault(operator.name, [])
+        if earlier:
+            sharing = (each for each in earlier if each.kernels.keys() & operator.kernels.keys())
+            yield next(sharing, earlier[0]), operator
+        earlier.append(operator)
+
+
+def _taken(first: Operator, second: Operator) -> Finding:
+    advice = "remove it from `autogen`" if second.source else "give this one an overload name"
+    if first.schema.tail == second.schema.tail and not second.source:
+        advice = "remove one of the two"
+    message = f"{quoted(second.name)} is already declared; {advice}"
+    return Finding(second.at_name, message, ((first.at_name, "first declared here"),))

@@ -1,0 +1,66 @@
+"""How the overloads of one name look from Python."""
+
+from collections.abc import Iterator
+
+from oplens.aten import gaps, python_api
+from oplens.aten.grouping import Family
+from oplens.aten.operator import Operator
+from oplens.engine.checks import ERROR, Finding, rule
+from oplens_grammar.tokens import quoted
+
+_PYTHON_KEYS = ("variants", "python_module", "category_override")
+
+
+@rule("NF521", "python-overload-conflict", ERROR, when="several", breaks="family")
+def python_overload_conflict(family: Family) -> Iterator[Finding]:
+    """Python cannot tell two overloads apart, or cannot reach an out overload.
+
+    Python calls an out overload through `out=` on the overload with the same arguments, which
+    must be a function in the same module.
+
+    Bad:
+        - func: glow(Tensor self) -> Tensor
+          python_module: nn
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+
+    Good:
+        - func: glow(Tensor self) -> Tensor
+          python_module: nn
+
+        - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+          python_module: nn
+    """
+    seen: dict[object, Operator] = {}
+    for group in family.sound_groups(*_PYTHON_KEYS):
+        for operator in group:
+            stem, is_out = operator.schema.name.stem, bool(operator.schema.outs)
+            for module in python_api.modules(operator):
+                key = python_api.overload_key(operator, method=module == "Tensor")
+                first = seen.setdefault((module, stem, is_out, key), operator)
+                if first is not operator:
+                    message = f"Python cannot tell this from {quoted(first.name)} by its arguments"
+                    yield Finding(
+                        operator.at_name, message, ((first.at_name, "the other overload"),)
+                    )
+                    break
+            if is_out and gaps.lacks_python_base(family, operator):
+                yield _unreachable(operator, group.functional)
+
+
+def _unreachable(out: Operator, functional: Operator | None) -> Finding:
+    lead = f"Python reaches {quoted(out.name)} through `out=` on its functional variant"
+    if functional is None or functional.source:
+        return Finding(out.at_name, f"{lead}, which must be written out, not generated")
+    related = ((functional.at_name, "the functional variant"),)
+    if functional.text("python_module") != out.text("python_module"):
+        culprit = out if out.text("python_module") else functional
+        message = f"{lead}; give both the same `python_module`"
+        return Finding(culprit.at_value("python_module"), message, related)
+    if "function" not in functional.variants:
+        related = ((out.at_name, "the out overload"),)
+        return Finding(functional.at_value("variants"), f"{lead}; add `function` here", related)
+    if python_api.takes_tensor_options(out) != python_api.takes_tensor_options(functional):
+        message = f"{lead}; only one of them is a factory, so give both one `category_override`"
+        return Finding(out.at_name, message, related)
+    return Finding(out.at_name, f"{lead}, which has no binding under this name", related)

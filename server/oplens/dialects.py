@@ -1,0 +1,6 @@
+"""The one place where dialects are registered. The first that claims a file gets it."""
+
+from oplens.aten.dialects import ATEN, TAGS
+from oplens.engine.dialect import Dialect
+
+DIALECTS: tuple[Dialect, ...] = (ATEN, TAGS)

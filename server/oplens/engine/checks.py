@@ -1,0 +1,123 @@
+"""How a rule is written: one function, with its manual page as its docstring."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from oplens.engine.diagnostics import Diagnostic, Edit, Fix, Related, Rule, Severity
+from oplens.engine.spelling import closest
+from oplens_grammar.text import Span
+from oplens_grammar.tokens import Problem, quoted
+from oplens_grammar.yaml.document import Block, ListDocument
+
+ERROR, WARNING = Severity.ERROR, Severity.WARNING
+
+_Subject = TypeVar("_Subject")
+
+
+class Place(NamedTuple):
+    """A span inside a block, which stays true while edits elsewhere move the block."""
+
+    block: Block
+    span: Span
+
+    def resolve(self, document: ListDocument) -> Span:
+        return self.span.shifted(document.start_of(self.block))
+
+
+class Repair(NamedTuple):
+    title: str
+    edits: tuple[tuple[Place, str], ...]
+    safe: bool
+
+
+class Finding(NamedTuple):
+    place: Place
+    message: str
+    related: tuple[tuple[Place, str], ...] = ()
+    repairs: tuple[Repair, ...] = ()
+
+    def resolve(self, rule: Rule, document: ListDocument) -> Diagnostic:
+        related = tuple(Related(place.resolve(document), note) for place, note in self.related)
+        fixes = tuple(
+            Fix(title, tuple(Edit(place.resolve(document), text) for place, text in edits), safe)
+            for title, edits, safe in self.repairs
+        )
+        return Diagnostic(rule, self.place.resolve(document), self.message, related, fixes)
+
+
+Found = tuple[Rule, Finding]
+
+
+@dataclass(frozen=True, eq=False)
+class Check(Generic[_Subject]):
+    rule: Rule
+    function: Callable[[_Subject], Iterable[Finding]]
+    when: str | None
+    """A feature without which a subject cannot have this fault; it spares the call."""
+    needs: frozenset[str]
+    """The keys that must be free of errors, so that one fault is not reported twice."""
+    breaks: str | None
+    """The key that later rules cannot trust once this one has fired."""
+
+    def run(self, subject: _Subject) -> list[Finding]:
+        try:
+            return list(self.function(subject))
+        except Exception:
+            logging.getLogger("oplens").exception("rule %s failed", self.rule.code)
+            return []
+
+
+def rule(
+    code: str,
+    name: str,
+    severity: Severity,
+    *,
+    when: str | None = None,
+    needs: str = "",
+    breaks: str | None = None,
+) -> Callable[[Callable[[_Subject], Iterable[Finding]]], Check[_Subject]]:
+    def register(function: Callable[[_Subject], Iterable[Finding]]) -> Check[_Subject]:
+        described = Rule(code, name, severity, function.__doc__ or "")
+        return Check(described, function, when, frozenset(needs.split()), breaks)
+
+    return register
+
+
+def checks_in(*modules: ModuleType) -> tuple[Check[Any], ...]:
+    """In the order in which they are written, which is the order in which they run."""
+    return tuple(
+        each for module in modules for each in vars(module).values() if isinstance(each, Check)
+    )
+
+
+def replacement(place: Place, text: str, *, safe: bool) -> Repair:
+    title = f"Change to {quoted(text.strip())}" if text.strip(", ") else "Mend the spacing"
+    return Repair(title, ((place, text),), safe)
+
+
+def unknown_word(
+    place: Place, word: str, fault: str, candidates: Iterable[str], otherwise: str = ""
+) -> Finding:
+    """`fault`, then the nearest candidate if one is near, else the advice in `otherwise`."""
+    if guess := closest(word, candidates):
+        repair = replacement(place, guess, safe=False)
+        return Finding(place, f"{fault}; did you mean {quoted(guess)}?", repairs=(repair,))
+    return Finding(place, f"{fault}; {otherwise}" if otherwise else fault)
+
+
+def one_of(words: Iterable[str], conjunction: str = "or") -> str:
+    *others, last = map(quoted, words)
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def from_problem(place: Place, problem: Problem) -> Finding:
+    if problem.replacement is None:
+        return Finding(place, problem.message)
+    return Finding(
+        place, problem.message, (), (replacement(place, problem.replacement, safe=True),)
+    )

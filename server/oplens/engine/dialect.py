@@ -1,0 +1,50 @@
+"""What the engine and the fronts need from a dialect."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oplens.engine.diagnostics import Diagnostic, Rule
+from oplens_grammar.text import Buffer, Span
+
+if TYPE_CHECKING:
+    from oplens.engine.workspace import Workspace
+
+
+class Analysis(ABC):
+    """A frozen understanding of one version of one file."""
+
+    buffer: Buffer
+
+    @abstractmethod
+    def diagnostics(self) -> Iterable[Diagnostic]:
+        """Every finding, before settings and ignore comments are applied."""
+
+    @abstractmethod
+    def entry_at(self, offset: int) -> Span | None:
+        """The top-level entry that holds the offset."""
+
+
+class Dialect(ABC):
+    """One kind of file."""
+
+    name: str
+    """As `--dialect` spells it."""
+    title: str
+    """For headings in the manual."""
+    file_name: str
+    """What such a file is usually called; rule examples are checked under this name."""
+    rules: Sequence[Rule]
+
+    @abstractmethod
+    def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
+        """Whether the file is of this kind. Must be quick, and silent on unrelated files."""
+
+    @abstractmethod
+    def analyse(
+        self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None
+    ) -> Analysis:
+        """Reuses what it can of `previous`, and returns it if none of its inputs has changed."""

@@ -1,0 +1,71 @@
+"""The one mutable object: files in, frozen analyses and reports out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from oplens.engine.diagnostics import Diagnostic
+from oplens.engine.dialect import Analysis, Dialect
+from oplens.engine.files import Files
+from oplens.engine.settings import Settings, settings_for
+from oplens.engine.suppression import without_ignored
+from oplens_grammar.text import Buffer
+
+
+class Report(NamedTuple):
+    path: Path
+    buffer: Buffer
+    diagnostics: list[Diagnostic]
+    """In the order of the file."""
+
+
+class Workspace:
+    """Paths are absolute. Any method that reads may raise UserError."""
+
+    def __init__(self, dialects: Sequence[Dialect], overrides: Settings | None = None) -> None:
+        self.dialects = dialects
+        self.files = Files()
+        self.overrides = overrides or Settings()
+        """From the command line or the editor; they win over a settings file."""
+        self._analyses: dict[Path, tuple[Dialect, Analysis]] = {}
+
+    def settings(self, path: Path) -> Settings:
+        return self.files.derived(
+            ("settings", path, self.overrides),
+            lambda: settings_for(path, self.overrides, self.files, self.dialects),
+        )
+
+    def dialect(self, path: Path) -> Dialect | None:
+        text = self.files.buffer(path).text
+        if forced := self.overrides.dialect:
+            return next(dialect for dialect in self.dialects if dialect.name == forced)
+        return next((each for each in self.dialects if each.claims(path, text, self)), None)
+
+    def analysis(self, path: Path, dialect: Dialect | None = None) -> Analysis | None:
+        """None if the file is not ours. `dialect` is for a file whose kind the caller knows."""
+        dialect = dialect or self.dialect(path)
+        if dialect is None:
+            return None
+        known, previous = self._analyses.get(path, (None, None))
+        buffer = self.files.buffer(path)
+        analysis = dialect.analyse(path, buffer, self, previous if known is dialect else None)
+        self._analyses[path] = dialect, analysis
+        return analysis
+
+    def check(self, path: Path) -> Report | None:
+        """None if the file is not ours. Cheap when nothing that it depends on has changed."""
+        analysis = self.analysis(path)
+        if analysis is None:
+            return None
+        settings = self.settings(path)
+        selected = (found for found in analysis.diagnostics() if settings.selects(found.rule))
+        kept = without_ignored(selected, analysis)
+        return Report(
+            path, analysis.buffer, sorted(kept, key=lambda d: (d.span, d.rule.code, d.message))
+        )
+
+    def forget(self, path: Path) -> None:
+        """Frees the analysis of a file that is no longer wanted."""
+        self._analyses.pop(path, None)
