@@ -28,10 +28,6 @@ def add_common_options(parser: ArgumentParser) -> None:
 def open_workspace(arguments: Namespace, **settings: object) -> Workspace:
     """`settings` are those that come from the command's own options."""
     settings |= {key: getattr(arguments, key) for key in _COMMON}
-    if isinstance(python := settings["python"], str) and Path(python).name == python:
-        from shutil import which
-
-        settings["python"] = which(python) or python
     overrides = parse_settings(settings, Path.cwd(), "command line", DIALECTS)
     workspace = Workspace(DIALECTS, overrides)
     for key in ("torchgen", "python", "aten"):
