@@ -41,3 +41,12 @@ def quoted(text: str) -> str:
     if not text.isprintable():
         text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     return f"`{text}`" if len(text) <= 240 else f"`{text[:120]}…`"
+
+
+def odd_space(text: str, span: Span, kind: str) -> Problem | None:
+    """A character that looks like a space and is none, as pasted from a web page or a chat."""
+    for at in range(span.start, span.end):
+        if not text[at].isascii() and (text[at].isspace() or text[at] in "\u200b\ufeff"):
+            message = f"this is U+{ord(text[at]):04X}, not an ordinary space; retype it"
+            return Problem(kind, Span(at, at + 1), message, " " if text[at].isspace() else "")
+    return None

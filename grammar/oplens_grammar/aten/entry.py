@@ -14,6 +14,8 @@ from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence, str
 _SIGNATURE_LINE = re.compile(
     r"""^\W*\w*:? *["']?([\w:.]+\([^\r\n]*?)["']?(?:\s#[^\r\n]*)?\r?$""", re.M
 )
+# torchgen overwrites this key in every mapping with a line number.
+_LINE_KEY = "__line__"
 
 
 class DispatchLine(NamedTuple):
@@ -27,7 +29,7 @@ class NativeEntry:
 
     def __init__(self, block: Block, node: Node | None) -> None:
         self.block = block
-        self.node = node
+        self.node = node = _without_line_keys(node) if _LINE_KEY in block.text else node
         self.pairs: dict[str, Pair] = node.named if isinstance(node, Mapping) else {}
         self.func = self.string("func") or self._mislaid_signature()
         self.schema: Schema = parse_signature(self.func.value if self.func else "")
@@ -83,3 +85,15 @@ def _dispatch_line(pair: Pair) -> DispatchLine:
         plain = Scalar(0, len(key.value), key.kind, key.value, None)
         keys = [Word(text, key.locate(span)) for text, span in map(stripped, plain.words(","))]
     return DispatchLine(keys, string(pair.value), pair)
+
+
+def _without_line_keys(node: Node | None) -> Node | None:
+    if not isinstance(node, Mapping):
+        return node
+    named = {
+        name: Pair(pair.key, _without_line_keys(pair.value) or pair.value)
+        for name, pair in node.named.items()
+        if name != _LINE_KEY
+    }
+    others = [pair for pair in node.pairs if pair.key.kind != "string"]
+    return Mapping(node.start, node.end, [*named.values(), *others], named, node.flow)

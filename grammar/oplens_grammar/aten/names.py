@@ -34,8 +34,8 @@ def name_fault(name: Name, augmented_assignments: frozenset[str]) -> tuple[str, 
         return f"a name like `__i…__` must be an augmented assignment; {name.stem} is none", None
     if name.inplace and name.base.endswith("_functional"):
         return "a `_functional` operator cannot be in-place as well", None
-    if "\n" in name.stem:
-        return "an operator name cannot hold a line break", None
+    if odd := next((c for c in name.stem if c == "\n" or c > "\xff"), None):
+        return f"an operator name cannot hold {quoted(odd)}", None
     return None
 
 

@@ -9,7 +9,7 @@ from oplens_grammar.aten.argument_parser import MALFORMED, SPACING, parse_piece,
 from oplens_grammar.aten.names import parse_name
 from oplens_grammar.aten.schema import TENSOR_OPTIONS, Argument, Kind, Schema
 from oplens_grammar.text import Span
-from oplens_grammar.tokens import Problem, Word, quoted, stripped
+from oplens_grammar.tokens import Problem, Word, odd_space, quoted, stripped
 
 MAX_SIGNATURE_LENGTH = 20_000
 
@@ -108,6 +108,8 @@ class _Recovery:
             self._fail(colons, colons + 2, "torchgen takes any `::` for the end of a namespace")
         if not self.problems:
             self._fail(0, len(text), "expected `name(arguments) -> returns`")
+        if odd := odd_space(text, Span(0, len(text)), SPACING):
+            self.problems = [odd]
         name = head[start:].rstrip()
         return _assemble(
             text, start, name, arguments, returns, returns_start, self.problems, self.complete

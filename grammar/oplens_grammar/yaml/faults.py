@@ -5,7 +5,7 @@ import re
 from ruamel.yaml.error import YAMLError
 
 from oplens_grammar.text import Span, line_at
-from oplens_grammar.tokens import Problem, Word, quoted, stripped
+from oplens_grammar.tokens import Problem, Word, odd_space, quoted, stripped
 
 SYNTAX = "yaml"
 UNCLOSED = "yaml-unclosed"
@@ -29,6 +29,9 @@ def explain(error: YAMLError, text: str) -> Problem:
     context = getattr(error, "context", None) or ""
     at = _offset(getattr(error, "problem_mark", None), text)
     opened = _offset(getattr(error, "context_mark", None), text)
+    lines = Span(line_at(text, min(at, opened or at)).start, line_at(text, at).end)
+    if "#" not in text[lines.start : lines.end] and (odd := odd_space(text, lines, SYNTAX)):
+        return odd
     if "quoted scalar" in context and "escape" not in cause:
         return Problem(UNCLOSED, _token(text, opened), "this quote is never closed")
     if "flow" in context:
@@ -43,7 +46,7 @@ def explain(error: YAMLError, text: str) -> Problem:
     if "mapping values" in cause:
         return _stray_colon(text, at)
     line = _content(text, at)
-    if at == line.span.start:
+    if at == line.span.start and "cannot start" not in cause:
         message = "this line does not line up with the keys or items around it; mend its indent"
         return Problem(SYNTAX, line.span, message)
     token = _token(text, at)

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from oplens.aten.grouping import Family, Group
-from oplens.aten.operator import Environment, Operator
+from oplens.aten.operators import Environment, Operator
 from oplens.aten.rules.across_families import reconsider
 from oplens.aten.rules.entry_checks import check_entry
 from oplens.aten.rules.family_checks import check_family

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from oplens.aten.analysis import NativeAnalysis
-from oplens.aten.operator import Environment
+from oplens.aten.operators import Environment
 from oplens.aten.profiles.locate import profile_for
 from oplens.aten.profiles.model import Profile
 from oplens.aten.rules.across_families import misspelt_variant
@@ -28,6 +28,7 @@ _SIGNATURE = re.compile(
 # ExecuTorch declares operators with `func` too, and binds their kernels with these keys.
 _FOREIGN = re.compile(_KEY % "(?:op|kernels|type_alias|inherits|acl_op|op_api|backend)")
 _TAG, _DESCRIPTION = re.compile(_KEY % "tag"), re.compile(_KEY % "desc")
+_OTHER_KEY = re.compile(r"^(?:- |  )?(?!tag:|desc:)\w+:", re.MULTILINE)
 _PYTORCH_TAG = re.compile(_KEY % "tag" + r"""[ "']*(?:inplace_view|view_copy|pointwise)\b""")
 
 
@@ -43,7 +44,8 @@ class TagsDialect(Dialect):
         sample = text[:_SAMPLE]
         if "tag" not in sample:
             return False
-        if path.name == self.file_name and _TAG.search(sample) and _DESCRIPTION.search(sample):
+        # Other tools have lists with `tag` and `desc` too, but give their entries further keys.
+        if _TAG.search(sample) and _DESCRIPTION.search(sample) and not _OTHER_KEY.search(sample):
             return True
         return bool(_PYTORCH_TAG.search(sample))
 
@@ -61,7 +63,8 @@ class AtenDialect(Dialect):
     rules = (
         *_YAML_RULES,
         *sorted(
-            (check.rule for check in (*ENTRY_CHECKS, *FAMILY_CHECKS, misspelt_variant)),
+            [check.rule for checks in (ENTRY_CHECKS, FAMILY_CHECKS) for check in checks]
+            + [misspelt_variant.rule],
             key=lambda rule: rule.code,
         ),
     )

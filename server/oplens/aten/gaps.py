@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from oplens.aten import python_api
 from oplens.aten.grouping import Family, Group
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens_grammar.aten.schema import Kind
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from string import ascii_lowercase
 
 from oplens_grammar.aten.schema import Argument, Kind, Schema, signature_text
@@ -29,19 +30,27 @@ def out_variant(schema: Schema) -> Schema:
         if schema.kind is Kind.FUNCTIONAL:
             positional, keywords = _plain(positional), _plain(plain_keywords(schema))
         outs, returns = _outs_for_returns(schema)
-    return parse_signature(signature_text(out_name(schema), positional, keywords + outs, returns))
+    text = signature_text(out_name(schema), positional, keywords + outs, returns)
+    return _out_of_place(parse_signature(text), schema)
 
 
 def functional_variant(schema: Schema) -> Schema:
     updated = [a._replace(name=f"{a.name}_out", default=None) for a in written_not_returned(schema)]
-    return parse_signature(
-        signature_text(
-            functional_name(schema),
-            _plain(schema.positional),
-            _plain(plain_keywords(schema)),
-            _plain((*schema.returns, *updated)),
-        )
+    text = signature_text(
+        functional_name(schema),
+        _plain(schema.positional),
+        _plain(plain_keywords(schema)),
+        _plain((*schema.returns, *updated)),
     )
+    return _out_of_place(parse_signature(text), schema)
+
+
+def _out_of_place(made: Schema, source: Schema) -> Schema:
+    """From `glow__`, torchgen makes a `glow_` that is not in-place."""
+    if not made.name.inplace:
+        return made
+    name = made.name._replace(base=source.name.base, inplace=False)
+    return replace(made, name=name, kind=Kind.OUT if made.outs else Kind.FUNCTIONAL)
 
 
 def plain_keywords(schema: Schema) -> tuple[Argument, ...]:
@@ -59,7 +68,10 @@ def written_not_returned(schema: Schema) -> list[Argument]:
 
 
 def _outs_for_returns(schema: Schema) -> tuple[tuple[Argument, ...], tuple[Argument, ...]]:
-    used = "".join((each.annotation or "").partition(" ")[0] for each in schema.arguments)
+    # torchgen searches the letters in use through one iterator, so each search resumes where the
+    # last one stopped. Out of alphabetical order, it then reuses a letter and refuses the result.
+    aliases = ((each.annotation or "").partition(" ")[0] for each in schema.arguments)
+    used = iter("".join(aliases).replace("!", "").replace("|", ""))
     letters = [letter for letter in ascii_lowercase if letter not in used]
     # With no letter left the annotation is malformed, and so is reported.
     letters += ["?"] * len(schema.returns)

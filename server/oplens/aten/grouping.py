@@ -11,10 +11,13 @@ from oplens.aten.generation import (
     plain_keywords,
     written_not_returned,
 )
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens.engine.checks import Place
 from oplens_grammar.aten.schema import Kind, Schema
+
+# torchgen pairs this one operator as if its `p` had the default that its siblings have.
+BERNOULLI = "bernoulli.p"
 
 _SHAPE_CACHE_SIZE = 20_000
 _GROUPING_KEYS = frozenset(
@@ -44,10 +47,12 @@ def shape_of(schema: Schema) -> Shape:
             tuple([(each.type, each.name, each.default) for each in plain_keywords(schema)]),
             tuple([each.type for each in (*schema.returns, *written_not_returned(schema))]),
         )
-    if schema.name.text == "bernoulli.p":
-        # torchgen pairs this one operator as if it had the default that its siblings have.
+    if schema.name.text == BERNOULLI:
         bare, given = ("float", "p", None), ("float", "p", "0.5")
-        return shape._replace(positional=tuple(given if a == bare else a for a in shape.positional))
+        positional, keywords = (
+            tuple(given if a == bare else a for a in part) for part in shape[:2]
+        )
+        return Shape(positional, keywords, shape.returns)
     return shape
 
 

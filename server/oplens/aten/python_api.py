@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from oplens.aten.generation import plain_keywords
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens.aten.profiles.model import Profile
-from oplens_codegen.cpp_types import default_value, returns_type
+from oplens_codegen.cpp_types import NoCppTypeError, default_value, returns_type
 from oplens_grammar.aten.schema import Argument, element
 
 _UNPACKED = frozenset(
@@ -85,7 +85,10 @@ def _parameter(argument: Argument, profile: Profile, method: bool) -> object:
 
 @lru_cache(maxsize=4096)
 def _python_default(default: str, type_: str, profile: Profile) -> str:
-    value = default_value(default, type_, profile, symint=False)
+    try:
+        value = default_value(default, type_, profile, symint=False)
+    except NoCppTypeError:
+        return default
     for number in (int, float):
         try:
             return str(number(value))

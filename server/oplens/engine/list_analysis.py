@@ -33,7 +33,9 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
     ) -> None:
         self.buffer = buffer
         self.context = context
-        self.document: ListDocument = ListDocument(buffer.text, previous and previous.document)
+        self.document: ListDocument = ListDocument(
+            buffer.text, previous.document if previous else None
+        )
         if previous and previous.context != context:
             previous = None
         self.entries: dict[Block, list[Entry]] = previous.entries.copy() if previous else {}
@@ -116,7 +118,8 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         if block.problems or any(item.kind != "mapping" for item in block.items):
             found += [(check.rule, each) for check in YAML_CHECKS for each in check.run(block)]
         self.entries[block] = []
-        for node in block.items or ([None] if block.problems else []):
+        nodes: Sequence[Node | None] = [None] if block.problems and not block.items else block.items
+        for node in nodes:
             entry, more = self.read_entry(block, node)
             self.entries[block].append(entry)
             found += more

@@ -51,6 +51,7 @@ SHAPES: dict[str, Callable[[Any], Any]] = {
     "without_out_variant": _unordered,
     "not_functionalized": _unordered,
     "dtype_preserving_outs": _unordered,
+    "c_shim_operators": _unordered,
     "view_functions": _unordered,
     "view_argument_types": _unordered,
     "manual_backend": _unordered,

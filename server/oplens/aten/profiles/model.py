@@ -47,6 +47,9 @@ class Profile:
     not_functionalized: frozenset[str]
     dtype_preserving_outs: frozenset[str]
 
+    c_shim_operators: frozenset[str]
+    """Those that AOTInductor calls through a C wrapper, as `aten.glow.default`."""
+
     view_functions: frozenset[str]
     """Base names that autograd treats as returning a view of `self`."""
     view_argument_types: frozenset[str]

@@ -59,6 +59,9 @@ class Source:
             "aten/src/ATen/native/tags.yaml", "torchgen/packaged/ATen/native/tags.yaml"
         )
 
+    def has(self, path: str) -> bool:
+        return self._first(path) is not None
+
     def facts(self) -> Facts:
         """Each fact that the source gives, behaviours apart."""
         facts = {}
@@ -165,6 +168,13 @@ def _dtype_preserving_outs(source: Source) -> Any:
     return module.value(name) if name in module.text else []
 
 
+def _c_shim_operators(source: Source) -> list[str]:
+    if not source.has("torchgen/aoti/fallback_ops.py"):
+        return []
+    text = _COMMENT_LINE.sub("", source.module("aoti/fallback_ops").text)
+    return re.findall(r"""["'](aten\.\w+\.\w+)["']""", text)
+
+
 def _view_argument_types(source: Source) -> Any:
     module = source.module(_VIEWS)
     function = "emit_view_func" if "def emit_view_func(" in module.text else "emit_view_lambda"
@@ -221,6 +231,7 @@ _READERS: dict[str, Callable[[Source], Any]] = {
     ),
     "not_functionalized": _constant(_FUNCTIONALIZATION, "MUTABLE_OPS_NOT_USING_FUNCTIONALIZATION"),
     "dtype_preserving_outs": _dtype_preserving_outs,
+    "c_shim_operators": _c_shim_operators,
     "view_functions": _constant(_VIEWS, "RETURNS_VIEWS_OF_INPUT", "VIEW_FUNCTIONS"),
     "view_argument_types": _view_argument_types,
     "manual_backend": _constant(_TRACING, "MANUAL_BACKEND"),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from oplens.aten.grouping import Group, shape_of
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.aten.rules import autogen, delegation, groups
 from oplens.engine.checks import ERROR, Finding, Found, replacement, rule
 from oplens.engine.spelling import closest
@@ -64,7 +64,7 @@ def reconsider(analysis: NativeAnalysis, found: list[Found]) -> list[Found]:
     explained: set[Group | None] = set()
     for each in found:
         operator = analysis.operator_in(each[1].place) if each[0].code in _SYMPTOMS else None
-        group = operator and analysis.group_of(operator)
+        group = analysis.group_of(operator) if operator else None
         if operator and each[0] is delegation.unknown_delegate.rule:
             target = analysis.entry_named(operator.text("structured_delegate") or "")
             if target and target.structured and group and not group.complete:

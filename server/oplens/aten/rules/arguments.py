@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import WARNING, Finding, replacement, rule
 from oplens.engine.spelling import closest
 from oplens_grammar.aten.schema import Argument, element, list_size
@@ -94,7 +94,7 @@ def _is_identifier(name: str) -> bool:
     return name.isascii() and name.isidentifier()
 
 
-@rule("NF153", "repeated-argument", WARNING, when="arguments")
+@rule("NF153", "repeated-argument", WARNING, when="arguments", needs="types")
 def repeated_argument(op: Operator) -> Iterator[Finding]:
     """Two arguments, or two returns, have the same name.
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from oplens.aten import gaps
 from oplens.aten.grouping import Family, Group, counts_as_view
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.aten.rules.entry_checks import check_generated
 from oplens.engine.checks import ERROR, WARNING, Finding, one_of, replacement, rule
 from oplens_grammar.aten.schema import Kind

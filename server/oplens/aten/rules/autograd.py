@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_codegen.cpp_types import argument_type
@@ -51,6 +51,11 @@ def unreplayable_view(op: Operator) -> Iterator[Finding]:
     if late_self and has_classes:
         yield Finding(op.in_signature(late_self.span), f"{subject}, so `self` comes first")
         return
+    for each in schema.arguments if has_classes else ():
+        if each.is_write or each.type.startswith("Tensor["):
+            fault = "write to an argument" if each.is_write else f"take {quoted(each.type)}"
+            yield Finding(op.in_signature(each.type_span), f"{subject}, so it cannot {fault}")
+            return
     if not tensors or op.name in _NOT_REPLAYED:
         return
     if "]" in tensors[0].type and behaviours.LIST_VIEWS_REPLAYED not in profile.behaviours:

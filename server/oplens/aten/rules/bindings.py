@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from oplens.aten import python_api
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_codegen.cpp_types import returns_type
 from oplens_grammar.tokens import quoted
@@ -24,10 +24,15 @@ def unbindable_argument(op: Operator) -> Iterator[Finding]:
     Good:
         - func: glow(Tensor self, int[2] mask) -> Tensor
     """
+    outs = [each.name for each in op.schema.outs]
     for each in op.schema.arguments:
         if each.name == "requires_grad" and python_api.is_bound(op):
             message = "the Python binding reserves the name `requires_grad`; choose another"
             yield Finding(op.in_signature(each.name_span), message)
+        elif each.name in outs and each not in op.schema.outs:
+            if python_api.modules(op) or (each.base != "Tensor" and python_api.is_bound(op)):
+                message = "an out argument has this name too, which the binding cannot tell apart"
+                yield Finding(op.in_signature(each.name_span), message)
         elif not python_api.can_unpack(each.type) and python_api.modules(op):
             message = f"Python cannot pass a {quoted(each.type)}; use another type, {_SKIP_ADVICE}"
             yield Finding(op.in_signature(each.type_span), message)

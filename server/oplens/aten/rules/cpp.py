@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from oplens.aten.keys import EXPLICIT, NON_FUNCTIONAL
-from oplens.aten.operator import Operator
+from oplens.aten.keys import EXPLICIT, IMPLICIT, NON_FUNCTIONAL
+from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_codegen.cpp_types import (
@@ -210,10 +210,11 @@ def unsupported_structured_type(op: Operator) -> Iterator[Finding]:
 
 @rule("NF408", "no-c-shim", ERROR, when="c-shim", needs="func types dispatch tags")
 def no_c_shim(op: Operator) -> Iterator[Finding]:
-    """An argument is a list of lists or of devices, which PyTorch 2.3 cannot put in its C shim.
+    """An operator that gets a C wrapper has an argument that is a list of lists or of devices.
 
-    That release writes a C wrapper for every operator with a CPU, CUDA or explicit composite
-    kernel, unless it is tagged `pointwise`.
+    AOTInductor calls the operators in `torchgen/aoti/fallback_ops.py` through C wrappers. PyTorch
+    2.3 wraps every operator that has a CPU, CUDA or explicit composite kernel and is not tagged
+    `pointwise`.
 
     Bad:
         #- oplens.toml
@@ -231,9 +232,16 @@ def no_c_shim(op: Operator) -> Iterator[Finding]:
           dispatch:
             CPU: glow_backward
     """
-    if "pointwise" in op.tags or not op.kernels.keys() & {"CPU", "CUDA", EXPLICIT, NON_FUNCTIONAL}:
+    name, shimmed = op.schema.name, _SHIMMED
+    keys = {"CPU", "CUDA", EXPLICIT, NON_FUNCTIONAL}
+    if behaviours.C_SHIMS_FOR_ALL in op.profile.behaviours:
+        wrapped = "pointwise" not in op.tags
+    else:
+        wrapped = f"aten.{name.stem}.{name.overload or 'default'}" in op.profile.c_shim_operators
+        keys, shimmed = keys | {IMPLICIT, "MPS"}, shimmed | {"Generator"}
+    if not wrapped or not (op.delegate or op.kernels.keys() & keys):
         return
-    for each in takewhile(lambda each: each.base in _SHIMMED, op.schema.arguments):
+    for each in takewhile(lambda each: each.base in shimmed, op.schema.arguments):
         if each.type.count("[") > 1 or (each.base == "Device" and "[" in each.type):
-            message = f"this release cannot write a C wrapper for {quoted(each.type)}"
+            message = f"this operator gets a C wrapper, which cannot take {quoted(each.type)}"
             yield Finding(op.in_signature(each.type_span), message)

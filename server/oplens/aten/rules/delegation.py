@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from oplens.aten.grouping import Family
 from oplens.aten.keys import EXPLICIT, NON_FUNCTIONAL
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, WARNING, Finding, replacement, rule, unknown_word
+from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.tokens import quoted
 
 _KEY = "structured_delegate"
 
 
-@rule("NF311", "unknown-delegate", ERROR, when="delegation", breaks="family")
+@rule("NF311", "unknown-delegate", ERROR, when="delegation")
 def unknown_delegate(family: Family) -> Iterator[Finding]:
     """`structured_delegate` names an operator that is not written in the file.
 
@@ -37,6 +38,9 @@ def unknown_delegate(family: Family) -> Iterator[Finding]:
         if not lost or (family.has_unread_signature and not out):
             continue
         wanted = {each.text(_KEY) or "" for each in lost}
+        # A group without an out overload may delegate to another family, which is settled later.
+        if group.complete or any(family_of(parse_name(name)) == lost[0].family for name in wanted):
+            family.blame(lost[0].at_name)
         if out and len(lost) > 1 and len(wanted) == 1:
             name = wanted.pop()
             related = tuple((each.at_value(_KEY), "delegates here") for each in lost)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from oplens.aten.keys import COMPOSITE_KEYS, IMPLICIT, IMPLICIT_NESTED, KEYS, NON_FUNCTIONAL
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, WARNING, Finding, replacement, rule, unknown_word
 from oplens_grammar.tokens import Word, quoted
 from oplens_grammar.yaml.nodes import describe

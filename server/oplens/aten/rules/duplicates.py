@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from oplens.aten.grouping import Family
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, WARNING, Finding, rule
 from oplens_grammar.tokens import quoted
 

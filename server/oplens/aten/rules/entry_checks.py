@@ -6,9 +6,9 @@ import keyword
 import re
 from functools import lru_cache
 
+from oplens.aten.grouping import BERNOULLI
 from oplens.aten.keys import IMPLICIT, IMPLICIT_NESTED
-from oplens.aten.operator import Operator
-from oplens.aten.profiles import behaviours
+from oplens.aten.operators import Operator
 from oplens.aten.profiles.model import Profile
 from oplens.aten.rules import (
     arguments,
@@ -30,10 +30,14 @@ from oplens_grammar.aten.schema import Kind
 ENTRY_CHECKS: tuple[Check[Operator], ...] = checks_in(
     signature, mutation, keys, tags, dispatch, structured, cpp, ufunc, autograd, bindings, arguments
 )
-_GENERATED_CHECKS = checks_in(mutation, cpp, autograd, bindings)
+_GENERATED_CHECKS = (
+    *checks_in(mutation, cpp, autograd, bindings),
+    dispatch.symint_kernel_without_symint,
+)
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*(?<!_out)(?<!__)(?<!_functional_)(?:\.\w+)?", re.ASCII)
 _PYTHON_KEYWORD = re.compile(rf" (?:{'|'.join(keyword.kwlist)})\b")
+_NESTED_LIST = re.compile(r"(?:\]|Device)\?*\[")
 _KNOWN_TAILS_LIMIT = 50_000
 
 
@@ -106,6 +110,8 @@ def _features(op: Operator) -> set[str]:
         features.add("random")
     if name.startswith("_foreach"):
         features.add("foreach")
+    if name == BERNOULLI:
+        features.add(BERNOULLI)
     if op.is_view:
         features.add("view")
     if schema.name.base in profile.view_functions:
@@ -118,7 +124,7 @@ def _features(op: Operator) -> set[str]:
         or not schema.has_tensor_input
     ):
         features.add("factory")
-    if behaviours.C_SHIMS_FOR_ALL in profile.behaviours:
+    if "]" in text and _NESTED_LIST.search(text):
         features.add("c-shim")
     if any(["_symint" in kernel.qualified for kernel in op.kernels.values()]):  # noqa: C419
         features.add("symint")

@@ -6,7 +6,7 @@ from oplens.aten import gaps
 from oplens.aten.differences import Difference, differences
 from oplens.aten.generation import functional_name, out_name
 from oplens.aten.grouping import Family, Group, can_have_out
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.tokens import quoted
@@ -97,12 +97,14 @@ def scratch_in_group(family: Family) -> Iterator[Finding]:
     Bad:
         - func: glow_backward(Tensor self) -> (Tensor, Tensor)
 
-        - func: glow_backward.out(Tensor self, *, Tensor(a!) out, Tensor(b!) _scratch_sum) -> Tensor(a!)
+        - func: glow_backward.out(Tensor self, *, Tensor(a!) out, Tensor(b!) _scratch_sum)
+            -> Tensor(a!)
 
     Good:
         - func: glow_backward(Tensor self) -> Tensor
 
-        - func: glow_backward.out(Tensor self, *, Tensor(a!) out, Tensor(b!) _scratch_sum) -> Tensor(a!)
+        - func: glow_backward.out(Tensor self, *, Tensor(a!) out, Tensor(b!) _scratch_sum)
+            -> Tensor(a!)
     """
     for group in family.sound_groups():
         if (scratch := group.by_kind.get(Kind.SCRATCH)) and len(group.by_kind) > 1:
@@ -219,12 +221,14 @@ def ambiguous_alias(family: Family) -> Iterator[Finding]:
     Bad:
         - func: glow(Tensor self) -> (Tensor, Tensor)
 
-        - func: glow.out(Tensor self, *, Tensor(a!) low, Tensor(a!) high) -> (Tensor(a!), Tensor(a!))
+        - func: glow.out(Tensor self, *, Tensor(a!) low, Tensor(a!) high)
+            -> (Tensor(a!), Tensor(a!))
 
     Good:
         - func: glow(Tensor self) -> (Tensor, Tensor)
 
-        - func: glow.out(Tensor self, *, Tensor(a!) low, Tensor(b!) high) -> (Tensor(a!), Tensor(b!))
+        - func: glow.out(Tensor self, *, Tensor(a!) low, Tensor(b!) high)
+            -> (Tensor(a!), Tensor(b!))
     """
     for group in family.sound_groups():
         functional = group.functional
@@ -251,6 +255,36 @@ def _ambiguous_alias(operator: Operator, functional: Operator) -> Finding | None
         return None
     message = f"with a variant like {quoted(operator.name)}, this must return only new tensors"
     return Finding(functional.in_signature(functional.schema.returns_span), message)
+
+
+@rule("NF523", "factory-without-out", ERROR, when="mutation", breaks="family")
+def factory_without_out(family: Family) -> Iterator[Finding]:
+    """A variant of an operator with tensor options has no tensor called `out` to take them from.
+
+    Bad:
+        - func: glow_backward(Tensor self, *, ScalarType? dtype=None, Layout? layout=None,
+            Device? device=None, bool? pin_memory=None) -> Tensor
+
+        - func: glow_backward.out(Tensor self, *, Tensor(a!) result) -> Tensor(a!)
+
+    Good:
+        - func: glow_backward(Tensor self, *, ScalarType? dtype=None, Layout? layout=None,
+            Device? device=None, bool? pin_memory=None) -> Tensor
+
+        - func: glow_backward.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+    """
+    for group in family.sound_groups():
+        functional = group.functional
+        if not (functional and functional.schema.tensor_options and group.out):
+            continue
+        for operator in group:
+            schema = operator.schema
+            has_out = any((each.name, each.type) == ("out", "Tensor") for each in schema.arguments)
+            if operator is not functional and not has_out:
+                message = f"{quoted(operator.name)} takes its tensor options from `Tensor(a!) out`"
+                span = schema.outs[0].name_span if schema.outs else schema.name_span
+                related = ((functional.at_name, "this has tensor options"),)
+                yield Finding(operator.in_signature(span), f"{message}, which it lacks", related)
 
 
 @rule("NF520", "out-without-dtype", ERROR, when="mutation")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from oplens.aten.keys import KEYS
-from oplens.aten.operator import Operator, has_wrong_kind
+from oplens.aten.operators import Operator, has_wrong_kind
 from oplens.aten.profiles import behaviours
 from oplens.engine.checks import ERROR, WARNING, Finding, one_of, replacement, rule, unknown_word
 from oplens.engine.spelling import closest

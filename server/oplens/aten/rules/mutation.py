@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.text import Span

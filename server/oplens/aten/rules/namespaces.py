@@ -6,6 +6,8 @@ from oplens.aten.grouping import Family
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_grammar.tokens import quoted
 
+_TOO_DEEP = "a kernel can have at most two levels of namespace"
+
 
 @rule("NF517", "variants-in-different-namespaces", ERROR, when="namespace", breaks="family")
 def variants_in_different_namespaces(family: Family) -> Iterator[Finding]:
@@ -52,13 +54,19 @@ def kernel_namespaces(family: Family) -> Iterator[Finding]:
     """
     for group in family.sound_groups():
         for operator in group:
+            lines = () if operator.source else operator.entry.dispatch
+            if deep := [
+                line.kernel for line in lines if line.kernel and line.kernel.value.count("::") > 3
+            ]:
+                yield Finding(operator.at(deep[0]), _TOO_DEEP)
+                continue
             # Of a complete group, torchgen takes the namespace from the out overload alone.
             decides = operator is group.out or not group.complete
             kernels = list(operator.kernels.values())
             for kernel in sorted(kernels, key=lambda each: "::" not in each.qualified):
                 levels = kernel.namespace.replace("::native", "").count("::") + 1
-                if kernel.qualified.count("::") > 3 or (decides and levels > 2):
-                    message = "a kernel can have at most two levels of namespace"
+                if decides and levels > 2:
+                    message = _TOO_DEEP
                 elif decides and any(each.namespace != kernel.namespace for each in kernels):
                     message = "all kernels of an operator must be in the same namespace"
                 else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from oplens.aten import gaps, python_api
 from oplens.aten.grouping import Family
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_grammar.tokens import quoted
 

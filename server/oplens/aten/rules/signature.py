@@ -3,7 +3,8 @@
 import keyword
 from collections.abc import Iterator
 
-from oplens.aten.operator import Operator
+from oplens.aten.grouping import BERNOULLI
+from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens.aten.profiles.model import Profile
 from oplens.engine.checks import (
@@ -227,3 +228,21 @@ def python_keyword_argument(op: Operator) -> Iterator[Finding]:
         if keyword.iskeyword(name) and (op.name, name) not in op.profile.keyword_arguments:
             message = f"`{name}` is a Python keyword; give the argument another name"
             yield Finding(op.in_signature(each.name_span), message)
+
+
+@rule("NF110", "default-supplied-by-torchgen", ERROR, when=BERNOULLI, needs="func", breaks="func")
+def default_supplied_by_torchgen(op: Operator) -> Iterator[Finding]:
+    """`bernoulli.p` gives its probability a default.
+
+    To pair this overload with its variants, torchgen writes a default into the signature itself.
+
+    Bad:
+        - func: bernoulli.p(Tensor self, float p=0.25) -> Tensor
+
+    Good:
+        - func: bernoulli.p(Tensor self, float p) -> Tensor
+    """
+    for each in op.schema.inputs:
+        if each.default and str(each).startswith("float p"):
+            message = "torchgen supplies this default itself; remove it"
+            yield Finding(op.in_signature(each.default_span), message)

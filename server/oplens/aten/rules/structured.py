@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from oplens.aten.keys import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens.aten.rules.signature import unknown_type_finding
 from oplens.engine.checks import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, Finding, replacement, rule, unknown_word
 from oplens_grammar.tokens import quoted
 from oplens_grammar.yaml.nodes import describe, string

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, Finding, rule, unknown_word
 from oplens_codegen.cpp_types import is_value_type
 from oplens_grammar.aten.ufunc import Loop, parse_loops

@@ -6,7 +6,7 @@ from oplens.aten import gaps
 from oplens.aten.differences import differences
 from oplens.aten.grouping import Family, ViewGroup, counts_as_view, view_name
 from oplens.aten.keys import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
-from oplens.aten.operator import Operator
+from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_grammar.aten.schema import Kind

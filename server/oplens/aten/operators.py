@@ -133,7 +133,7 @@ class Operator:
 
     def text(self, key: str) -> str | None:
         value = None if self.source else self.entry.string(key)
-        return value and value.value
+        return value.value if value else None
 
     def holds(self, place: Place) -> bool:
         entry = self.entry
