@@ -24,6 +24,10 @@ class Span(NamedTuple):
     def shifted(self, by: int) -> Span:
         return Span(self.start + by, self.end + by)
 
+    def meets(self, other: Span) -> bool:
+        """Overlaps it, or lies right beside it."""
+        return self.start <= other.end and other.start <= self.end
+
     def touches(self, offset: int) -> bool:
         return self.start <= offset <= self.end
 

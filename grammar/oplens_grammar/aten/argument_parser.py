@@ -46,7 +46,7 @@ def _parser() -> Lark:
 
 @lru_cache(maxsize=16384)
 def parse_piece(text: str, start_rule: str) -> Argument | None:
-    """Only text that torchgen accepts, given that its type exists. Spans index the text."""
+    """Only text that torchgen accepts, given a base type that fits. Spans index the text."""
     try:
         parts: Any = _parser().parse(text, start=start_rule)
     except UnexpectedInput:
@@ -88,7 +88,7 @@ def _declaration_fault(text: str, start_rule: str) -> Problem:
         if fault := _unparsed_annotation_fault(text, annotated[1], span):
             return Problem(ANNOTATION, span, fault)
         text = text[: span.start] + text[span.end :]
-    words = text.split()
+    words = text.replace(" -> ", "").split()
     if len(words) > 2:
         message = f"expected a type and a name, but found {len(words)} words; is a comma missing?"
         return Problem(MALFORMED, whole, message)
@@ -114,11 +114,15 @@ def _unparsed_annotation_fault(text: str, annotation: str, span: Span) -> str | 
     return _annotation_fault(probe)
 
 
+def no_annotation_for(type_: str) -> str:
+    return f"only `Tensor`, `Tensor?` and `Tensor[]` take an annotation, not {quoted(type_)}"
+
+
 def _annotation_fault(argument: Argument) -> str | None:
     if argument.annotation is None:
         return None
-    if argument.type not in ("Tensor", "Tensor?", "Tensor[]"):
-        return f"only `Tensor`, `Tensor?` and `Tensor[]` take one, not {quoted(argument.type)}"
+    if argument.type.removeprefix(argument.base) not in ("", "?", "[]"):
+        return no_annotation_for(argument.type)
     before, _, after = argument.annotation.partition(" -> ")
     if "|" in before and argument.is_write:
         return "a tensor that is written to belongs to exactly one alias set"

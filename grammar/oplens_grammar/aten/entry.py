@@ -31,7 +31,9 @@ class NativeEntry:
         self.block = block
         self.node = node = _without_line_keys(node) if _LINE_KEY in block.text else node
         self.pairs: dict[str, Pair] = node.named if isinstance(node, Mapping) else {}
-        self.func = self.string("func") or self._mislaid_signature()
+        written = self.string("func")
+        is_doubtful = written is None or (block.parsed.salvaged and "(" not in written.value)
+        self.func = self._mislaid_signature() or written if is_doubtful else written
         self.schema: Schema = parse_signature(self.func.value if self.func else "")
         table = self.value("dispatch")
         self.dispatch = list(map(_dispatch_line, table.pairs)) if isinstance(table, Mapping) else []

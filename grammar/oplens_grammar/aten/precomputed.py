@@ -42,7 +42,8 @@ def parse_precomputed(items: list[Node]) -> tuple[list[Precomputed], list[Proble
         if _ARROW in name or not (arrow or item is items[-1]):
             message = "each line has exactly one ` -> `; only the last may have none"
             problems.append(Problem(MALFORMED, item.span, message))
-        elif arrow and tidy != rest:
+            continue
+        if arrow and tidy != rest:
             span = scalar.locate(Span(len(name + arrow), len(scalar.value)))
             problems.append(Problem(SPACING, span, f"write this as {quoted(tidy)}", tidy))
         lines.append(line)

@@ -152,6 +152,8 @@ class Schema:
 
     @property
     def has_tensor_input(self) -> bool:
+        if self.positional and self.positional[0].base == "Tensor":
+            return True
         return any(argument.base == "Tensor" for argument in self.inputs)
 
     @property

@@ -108,6 +108,12 @@ class _Recovery:
             self._fail(colons, colons + 2, "torchgen takes any `::` for the end of a namespace")
         if not self.problems:
             self._fail(0, len(text), "expected `name(arguments) -> returns`")
+        faults = [each.span for each in self.problems if each.kind != SPACING]
+        self.problems = [
+            each
+            for each in self.problems
+            if each.kind != SPACING or not any(map(each.span.meets, faults))
+        ]
         if odd := odd_space(text, Span(0, len(text)), SPACING):
             self.problems = [odd]
         name = head[start:].rstrip()

@@ -13,16 +13,15 @@ REPEATED_KEY = "repeated-key"
 NOT_A_LIST = "not-a-list"
 LIMIT = "limit"
 
-_FORBIDDEN = re.compile(
-    "[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]",
-)
+# Left uncompiled until it is needed, as compiling it takes 10 ms.
+_FORBIDDEN = "[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 _TOKEN = re.compile(r"\S+|")
 _KEY = re.compile(r"[\w, ]+?:(?=\s|$)")
 _TIGHT_KEY = re.compile(r"[\w, ]+?(:)(?=[^\s:])")
 
 
 def explain(error: YAMLError, text: str) -> Problem:
-    if forbidden := _FORBIDDEN.search(text):
+    if forbidden := re.search(_FORBIDDEN, text):
         message = f"YAML does not allow the character U+{ord(forbidden[0]):04X}; remove it"
         return Problem(SYNTAX, Span(*forbidden.span()), message, "")
     cause = getattr(error, "problem", None) or ""

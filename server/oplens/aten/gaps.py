@@ -6,7 +6,7 @@ One slip can leave gaps in two groups, so the rules ask here first and then choo
 from __future__ import annotations
 
 from oplens.aten import python_api
-from oplens.aten.grouping import Family, Group
+from oplens.aten.grouping import BERNOULLI, Family, Group
 from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens_grammar.aten.schema import Kind
@@ -56,9 +56,11 @@ def has_gap(family: Family, group: Group) -> bool:
     )
 
 
-def lacks_python_base(family: Family, out: Operator) -> bool:
+def lacks_python_base(family: Family, out: Operator, functional: Operator | None = None) -> bool:
     """Python reaches an out overload through `out=` on the overload that matches it."""
     for module in python_api.modules(out):
+        if functional and _is_plain_base(functional, out, module):
+            continue
         key = python_api.overload_key(out, method=False)
         if not any(
             each.schema.name.stem == out.schema.name.stem
@@ -69,6 +71,16 @@ def lacks_python_base(family: Family, out: Operator) -> bool:
         ):
             return True
     return False
+
+
+def _is_plain_base(functional: Operator, out: Operator, module: str) -> bool:
+    """The usual case, which needs no comparison of arguments: the two are in one group."""
+    return (
+        functional.schema.name.stem == out.schema.name.stem
+        and functional.name != BERNOULLI
+        and module in python_api.modules(functional)
+        and python_api.takes_tensor_options(functional) == python_api.takes_tensor_options(out)
+    )
 
 
 def is_counterpart(ours: Operator, theirs: Operator) -> bool:

@@ -148,7 +148,7 @@ class Family:
                     group.faults.add("family")
 
     def _is_sound(self, group: Group, keys: tuple[str, ...]) -> bool:
-        if self.has_unread_signature and (not group.complete or len(group.written) < 2):
+        if self.has_unread_signature and (not group.complete or any(each.source for each in group)):
             return False
         faults = group.faults
         return not faults or (faults.isdisjoint(_GROUPING_KEYS) and faults.isdisjoint(keys))

@@ -9,7 +9,7 @@ from oplens.aten.profiles.model import Profile
 from oplens.engine.checks import Place
 from oplens.engine.spelling import closest
 from oplens_grammar.aten.entry import NativeEntry
-from oplens_grammar.aten.names import family_of
+from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Kind, Schema
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import Word
@@ -71,11 +71,15 @@ class Operator:
         self.schema: Schema = entry.schema
         self.name: str = self.schema.name.text
         self.kind: Kind = self.schema.kind
-        self.family: str = family_of(self.schema.name)
         pairs = entry.pairs
         self.structured: bool = "structured" in pairs and entry.flag("structured")
         self.delegate: Scalar | None = entry.string("structured_delegate")
         self.autogen: list[Word] = entry.words("autogen") if "autogen" in pairs else []
+        # While its name is being retyped, an entry stays with the operator that it delegates to.
+        named = (
+            parse_name(self.delegate.value) if self.delegate and not self.name else self.schema.name
+        )
+        self.family: str = family_of(named)
         variants = entry.string("variants")
         self.variants: list[str] = variants.value.split(", ") if variants else ["function"]
         self.tags: set[str] = set()

@@ -122,7 +122,9 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         for node in nodes:
             entry, more = self.read_entry(block, node)
             self.entries[block].append(entry)
-            found += more
+            # What is wrong with a value that YAML itself refuses has been said.
+            refused = [problem.span for problem in block.problems]
+            found += [each for each in more if not any(map(each[1].place.span.meets, refused))]
         if found:
             self._found[block] = found
 

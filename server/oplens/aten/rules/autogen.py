@@ -8,6 +8,7 @@ from oplens.aten.operators import Operator
 from oplens.aten.rules.entry_checks import check_generated
 from oplens.engine.checks import ERROR, WARNING, Finding, one_of, replacement, rule
 from oplens_grammar.aten.schema import Kind
+from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 
 
@@ -68,12 +69,20 @@ def _mismatches(group: Group) -> Iterator[Finding]:
     made = [each.name for each in group if each.is_generated]
     missing = [each.name for each in gaps.undeclared(group)]
     extra = [(each, word) for each in group for word in each.autogen if word.text not in made]
+    if len(extra) > 1 and extra[0][0] is extra[-1][0] and missing:
+        operator = extra[0][0]
+        place = operator.at(Span(operator.autogen[0].span.start, operator.autogen[-1].span.end))
+        names = ", ".join(
+            [word.text for word in operator.autogen if word.text in made] + missing[::-1]
+        )
+        repair = replacement(place, names, safe=False)
+        yield Finding(place, f"torchgen generates other names: {quoted(names)}", (), (repair,))
+        return
     for operator, word in extra:
         place = operator.at(word)
         fault = f"torchgen does not generate {quoted(word.text)}"
         if missing:
-            names = ", ".join(missing if len(extra) == 1 else missing[:1])
-            missing = [] if len(extra) == 1 else missing[1:]
+            names, missing = ", ".join(reversed(missing)), []
             repair = replacement(place, names, safe=False)
             yield Finding(place, f"{fault}; it generates {quoted(names)}", (), (repair,))
         else:

@@ -49,6 +49,10 @@ def unknown_delegate(family: Family) -> Iterator[Finding]:
                 out.at_name, message, related, (replacement(out.at_name, name, safe=False),)
             )
             continue
+        if not out and len(wanted) == 1:
+            others = tuple((each.at_value(_KEY), "this delegates to it too") for each in lost[1:])
+            yield _lost(family, lost[0], None)._replace(related=others)
+            continue
         for operator in lost:
             yield _lost(family, operator, out)
 

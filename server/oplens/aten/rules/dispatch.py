@@ -7,7 +7,7 @@ from oplens.aten.keys import COMPOSITE_KEYS, IMPLICIT, IMPLICIT_NESTED, KEYS, NO
 from oplens.aten.operators import Operator
 from oplens.engine.checks import ERROR, WARNING, Finding, replacement, rule, unknown_word
 from oplens_grammar.tokens import Word, quoted
-from oplens_grammar.yaml.nodes import describe
+from oplens_grammar.yaml.nodes import Mapping, describe
 
 _QUALIFIED_NAME = re.compile(r"(?:[A-Za-z_]\w*::)*[A-Za-z_]\w*", re.ASCII)
 
@@ -60,10 +60,20 @@ def missing_kernel_name(op: Operator) -> Iterator[Finding]:
           dispatch:
             CPU: glow_cpu
     """
+    table = op.entry.value("dispatch")
     for keys, kernel, pair in op.entry.dispatch:
-        if kernel is None and not any(key.text in KEYS for key in keys):
-            place = op.at(pair.value if pair.value.end > pair.value.start else pair.key)
-            yield Finding(place, f"expected a kernel's name, but this is {describe(pair.value)}")
+        if kernel or any(key.text in KEYS for key in keys):
+            continue
+        place = op.at(pair.value if pair.value.end > pair.value.start else pair.key)
+        if (
+            isinstance(table, Mapping)
+            and table.flow
+            and pair is not table.pairs[-1]
+            and pair.value.kind == "null"
+        ):
+            yield Finding(place, "inside braces a comma ends the key; put quotes around the keys")
+            return
+        yield Finding(place, f"expected a kernel's name, but this is {describe(pair.value)}")
 
 
 @rule("NF203", "manual-with-kernels", ERROR, when="manual_kernel_registration", breaks="dispatch")

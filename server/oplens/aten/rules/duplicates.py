@@ -23,7 +23,37 @@ def duplicate_operator(family: Family) -> Iterator[Finding]:
         - func: glow.gain(Tensor self, float gain) -> Tensor
     """
     for first, second in _namesakes(family):
-        if first.kernels.keys() & second.kernels.keys():
+        if first.kernels.keys() & second.kernels.keys() and second.source is None:
+            yield _taken(first, second)
+
+
+@rule("NF504", "generated-duplicate", ERROR, when="same-name", breaks="family")
+def generated_duplicate(family: Family) -> Iterator[Finding]:
+    """`autogen` makes an operator whose name is taken by one with other arguments.
+
+    Bad:
+        - func: glow(Tensor self) -> Tensor
+          dispatch:
+            CPU: glow_cpu
+          autogen: glow.out
+
+        - func: glow.out(Tensor self, int level) -> Tensor
+          dispatch:
+            CompositeExplicitAutograd: glow_level
+
+    Good:
+        - func: glow(Tensor self) -> Tensor
+          dispatch:
+            CPU: glow_cpu
+          autogen: glow.out
+
+        - func: glow.level(Tensor self, int level) -> Tensor
+          dispatch:
+            CompositeExplicitAutograd: glow_level
+    """
+    for first, second in _namesakes(family):
+        shared = first.kernels.keys() & second.kernels.keys()
+        if shared and second.source and family.is_sound(first, second):
             yield _taken(first, second)
 
 
@@ -71,7 +101,7 @@ def reused_operator_name(family: Family) -> Iterator[Finding]:
             CPU: glow_gain
     """
     for first, second in _namesakes(family):
-        if second not in family.blamed:
+        if family.is_sound(first, second):
             yield _taken(first, second)
 
 
@@ -86,7 +116,11 @@ def _namesakes(family: Family) -> Iterator[tuple[Operator, Operator]]:
 
 
 def _taken(first: Operator, second: Operator) -> Finding:
-    advice = "remove it from `autogen`" if second.source else "give this one an overload name"
+    advice = (
+        "give one of the two another overload name"
+        if second.source
+        else "give this one an overload name"
+    )
     if first.schema.tail == second.schema.tail and not second.source:
         advice = "remove one of the two"
     message = f"{quoted(second.name)} is already declared; {advice}"

@@ -92,7 +92,7 @@ def _features(op: Operator) -> set[str]:
         features.add("faults")
     if schema.problems:
         features.add("problems")
-    if schema.tail not in _sound_arguments(profile):
+    if schema.problems or schema.tail not in _sound_arguments(profile):
         features.add("arguments")
     if "!" in text or op.kind is Kind.INPLACE:
         features.add("aliasing")

@@ -12,6 +12,7 @@ _FIRST = (
     duplicates.duplicate_operator,
     duplicates.duplicate_signature,
     groups.variant_signature_mismatch,
+    duplicates.generated_duplicate,
     views.view_name_clash,
     views.view_with_out,
     autogen.cannot_generate,

@@ -39,8 +39,10 @@ def variant_signature_mismatch(family: Family) -> Iterator[Finding]:
             continue
         _, other, culprit, model, (first, *rest) = min(matches, key=lambda match: match[0])
         explained += [group, other]
-        more = f" (and {len(rest)} more)" if rest else ""
         family.blame(*(each.at_name for each in (*group, *other)))
+        if "types" in other.faults:
+            continue
+        more = f" (and {len(rest)} more)" if rest else ""
         message = (
             f"{quoted(culprit.name)} does not pair with {quoted(model.name)}: {first.text}{more}"
         )

@@ -31,21 +31,29 @@ def python_overload_conflict(family: Family) -> Iterator[Finding]:
         - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
           python_module: nn
     """
-    seen: dict[object, Operator] = {}
+    callable_as: dict[tuple[str, bool], list[Operator]] = {}
     for group in family.sound_groups(*_PYTHON_KEYS):
         for operator in group:
-            stem, is_out = operator.schema.name.stem, bool(operator.schema.outs)
-            for module in python_api.modules(operator):
-                key = python_api.overload_key(operator, method=module == "Tensor")
-                first = seen.setdefault((module, stem, is_out, key), operator)
-                if first is not operator:
-                    message = f"Python cannot tell this from {quoted(first.name)} by its arguments"
-                    yield Finding(
-                        operator.at_name, message, ((first.at_name, "the other overload"),)
-                    )
-                    break
-            if is_out and gaps.lacks_python_base(family, operator):
+            if operator.source and "view_copy" not in operator.tags:
+                continue
+            schema = operator.schema
+            callable_as.setdefault((schema.name.stem, bool(schema.outs)), []).append(operator)
+            if schema.outs and gaps.lacks_python_base(family, operator, group.functional):
                 yield _unreachable(operator, group.functional)
+    for overloads in callable_as.values():
+        if len(overloads) > 1:
+            yield from _indistinct(overloads)
+
+
+def _indistinct(overloads: list[Operator]) -> Iterator[Finding]:
+    seen: dict[object, Operator] = {}
+    for operator in overloads:
+        for module in python_api.modules(operator):
+            key = module, python_api.overload_key(operator, method=module == "Tensor")
+            if (first := seen.setdefault(key, operator)) is not operator:
+                message = f"Python cannot tell this from {quoted(first.name)} by its arguments"
+                yield Finding(operator.at_name, message, ((first.at_name, "the other overload"),))
+                break
 
 
 def _unreachable(out: Operator, functional: Operator | None) -> Finding:

@@ -16,7 +16,7 @@ from oplens.engine.checks import (
     rule,
     unknown_word,
 )
-from oplens_grammar.aten.argument_parser import ANNOTATION, MALFORMED, SPACING
+from oplens_grammar.aten.argument_parser import ANNOTATION, MALFORMED, SPACING, no_annotation_for
 from oplens_grammar.aten.names import name_fault, parse_name
 from oplens_grammar.aten.signature_parser import tensor_option_runs
 from oplens_grammar.text import Span
@@ -65,7 +65,7 @@ def signature_spacing(op: Operator) -> Iterator[Finding]:
     return _problems(op, SPACING)
 
 
-@rule("NF103", "invalid-annotation", ERROR, when="problems", breaks="func")
+@rule("NF103", "invalid-annotation", ERROR, when="arguments", breaks="func")
 def invalid_annotation(op: Operator) -> Iterator[Finding]:
     """An alias annotation is malformed, or is on a type that cannot have one.
 
@@ -75,7 +75,11 @@ def invalid_annotation(op: Operator) -> Iterator[Finding]:
     Good:
         - func: glow_(Tensor(a!) self) -> Tensor(a!)
     """
-    return _problems(op, ANNOTATION)
+    yield from _problems(op, ANNOTATION)
+    for each in op.schema.arguments + op.schema.returns:
+        is_known = each.base in op.profile.base_types or is_custom_class(each.base)
+        if each.annotation and each.base != "Tensor" and is_known:
+            yield Finding(op.in_signature(each.annotation_span), no_annotation_for(each.type))
 
 
 def _problems(op: Operator, kind: str) -> Iterator[Finding]:

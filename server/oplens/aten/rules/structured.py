@@ -16,6 +16,7 @@ from oplens.engine.checks import (
     unknown_word,
 )
 from oplens_codegen.cpp_types import NoCppTypeError, structured_type
+from oplens_grammar.aten.argument_parser import no_annotation_for
 from oplens_grammar.aten.precomputed import Precomputed, parse_precomputed
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.tokens import Problem, quoted
@@ -249,6 +250,8 @@ def invalid_precomputed(op: Operator) -> Iterator[Finding]:
             if value.base not in op.profile.base_types:
                 place = op.at(span._replace(end=min(span.end, span.start + len(value.base))))
                 yield unknown_type_finding(place, value.base, op.profile)
+            elif value.annotation and value.base != "Tensor":
+                yield Finding(op.at(span), no_annotation_for(value.type))
             elif name.upper() == name:
                 yield Finding(op.at(span), f"the name {quoted(name)} needs a small letter in it")
             else:

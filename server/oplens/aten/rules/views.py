@@ -143,7 +143,8 @@ def missing_view_copy(family: Family) -> Iterator[Finding]:
             for each in family.operators
             if each.schema.name.stem == stem and each.kind is Kind.FUNCTIONAL and each not in copies
         ]
-        yield _unpaired(view, unused, message)
+        if family.is_sound(*unused):
+            yield _unpaired(view, unused, message)
 
 
 def copy_stem(view: Operator) -> str:
