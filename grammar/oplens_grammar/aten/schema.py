@@ -107,6 +107,8 @@ class Schema:
     namespace: str
     name: Name
     name_start: int
+    tail: str
+    """The text after the name."""
     positional: tuple[Argument, ...]
     keywords: tuple[Argument, ...]
     """The keyword-only arguments before the first out argument."""
@@ -129,11 +131,6 @@ class Schema:
     @property
     def returns_span(self) -> Span:
         return Span(self.returns_start, len(self.text))
-
-    @property
-    def tail(self) -> str:
-        """The text after the name."""
-        return self.text[self.name_start + len(self.name.text) :]
 
     @property
     def inputs(self) -> tuple[Argument, ...]:

@@ -277,6 +277,7 @@ def _assemble(
         text[: max(0, name_start - 2)] or "aten",
         name,
         name_start,
+        text[name_start + len(name_text) :],
         tuple(positional),
         tuple(keywords),
         tuple(outs),

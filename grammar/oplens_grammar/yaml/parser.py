@@ -107,11 +107,16 @@ class _Builder:
     def build(self) -> Parsed:
         children: list[Node] = []
         open_collections: list[tuple[Any, list[Node]]] = []
-        documents = 0
-        for event in events(self.text):
+        documents, text = 0, self.text
+        for event in events(text):
             kind = type(event)
             node: Node
             if kind is ScalarEvent:
+                start, end, value = event.start_mark.index, event.end_mark.index, event.value
+                # Nearly all scalars are plain words, written just as they read.
+                if value >= "A" and text[start:end] == value and value not in _WORDS:
+                    children.append(Scalar(start, end, "string", value, None))
+                    continue
                 node = self._scalar(event)
             elif kind is MappingStartEvent or kind is SequenceStartEvent:
                 open_collections.append((event, children))

@@ -120,7 +120,12 @@ def tensor_options_type(op: Operator) -> Iterator[Finding]:
 
 
 @rule(
-    "NF405", "method-without-self", ERROR, when="method", needs="func variants", breaks="variants"
+    "NF405",
+    "method-without-self",
+    ERROR,
+    when="odd-method",
+    needs="func variants",
+    breaks="variants",
 )
 def method_without_self(op: Operator) -> Iterator[Finding]:
     """A method has no positional `Tensor self`.

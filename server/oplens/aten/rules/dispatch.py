@@ -12,7 +12,7 @@ from oplens_grammar.yaml.nodes import Mapping, describe
 _QUALIFIED_NAME = re.compile(r"(?:[A-Za-z_]\w*::)*[A-Za-z_]\w*", re.ASCII)
 
 
-@rule("NF201", "unknown-dispatch-key", ERROR, when="dispatch", breaks="dispatch")
+@rule("NF201", "unknown-dispatch-key", ERROR, when="odd-dispatch", breaks="dispatch")
 def unknown_dispatch_key(op: Operator) -> Iterator[Finding]:
     """A dispatch key does not exist, or is one for which PyTorch generates no registrations.
 
@@ -46,7 +46,7 @@ def unknown_dispatch_key(op: Operator) -> Iterator[Finding]:
                 yield unknown_word(op.at(key), key.text, fault, usable)
 
 
-@rule("NF202", "missing-kernel-name", ERROR, when="dispatch", breaks="dispatch")
+@rule("NF202", "missing-kernel-name", ERROR, when="odd-dispatch", breaks="dispatch")
 def missing_kernel_name(op: Operator) -> Iterator[Finding]:
     """A dispatch key is not followed by the name of a kernel.
 
@@ -215,7 +215,7 @@ def symint_kernel_without_symint(op: Operator) -> Iterator[Finding]:
         )
 
 
-@rule("NF208", "repeated-dispatch-key", WARNING, when="dispatch", needs="dispatch")
+@rule("NF208", "repeated-dispatch-key", WARNING, when="odd-dispatch", needs="dispatch")
 def repeated_dispatch_key(op: Operator) -> Iterator[Finding]:
     """A dispatch key is given twice.
 
@@ -241,7 +241,7 @@ def repeated_dispatch_key(op: Operator) -> Iterator[Finding]:
                 yield Finding(op.at(key), message, ((op.at(first), "first given here"),))
 
 
-@rule("NF209", "invalid-kernel-name", WARNING, when="dispatch")
+@rule("NF209", "invalid-kernel-name", WARNING, when="odd-dispatch")
 def invalid_kernel_name(op: Operator) -> Iterator[Finding]:
     """A kernel's name is not a C++ name.
 

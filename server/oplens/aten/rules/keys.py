@@ -11,6 +11,7 @@ from oplens_grammar.tokens import quoted
 from oplens_grammar.yaml.nodes import Mapping, Node, Scalar, describe, string
 
 VARIANTS = ("function", "method")
+USUAL_VARIANTS = frozenset({*VARIANTS, "function, method", "method, function"})
 CATEGORIES = ("factory", "like", "new", "dummy")
 
 
@@ -104,7 +105,7 @@ def _as_expected(op: Operator, key: str, value: Node) -> str | None:
     return None
 
 
-@rule("NF004", "unknown-variant", ERROR, when="variants", breaks="variants")
+@rule("NF004", "unknown-variant", ERROR, when="odd-variants", breaks="variants")
 def unknown_variant(op: Operator) -> Iterator[Finding]:
     """`variants` holds something other than `function` and `method`.
 
@@ -119,7 +120,7 @@ def unknown_variant(op: Operator) -> Iterator[Finding]:
           variants: function, method
     """
     value = op.entry.string("variants")
-    if value is None or value.value in ("function, method", *VARIANTS):
+    if value is None or value.value in USUAL_VARIANTS:
         return
     words = value.words(", ")
     parts = value.value.replace(",", " ").split()
@@ -170,7 +171,7 @@ def foreach_device_check(op: Operator) -> Iterator[Finding]:
         yield Finding(op.at_value("device_check"), message)
 
 
-@rule("NF007", "out-as-method", ERROR, when="out", needs="variants func", breaks="variants")
+@rule("NF007", "out-as-method", ERROR, when="odd-method", needs="variants func", breaks="variants")
 def out_as_method(op: Operator) -> Iterator[Finding]:
     """An out overload is declared as a method.
 
@@ -185,7 +186,7 @@ def out_as_method(op: Operator) -> Iterator[Finding]:
 
         - func: glow.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
     """
-    for word in op.entry.words("variants"):
+    for word in op.entry.words("variants") if op.schema.outs else ():
         if word.text == "method":
             yield Finding(op.at(word), "an out overload can only be a function; remove `method`")
             return
