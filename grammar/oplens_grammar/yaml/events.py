@@ -16,7 +16,7 @@ except ImportError:
 # ruamel.yaml's parsers refuse a few things that PyYAML's accepts. These are hidden from them
 # behind characters of the same length: a colon inside a plain scalar in flow style, and, for the
 # Python parser, a tab that is not indentation.
-_INNER_COLON = re.compile(r"""(?<!["'\]}]):(?![\s,?\[\]{}]|$)""")
+_INNER_COLON = re.compile(r""":(?![\s,?\[\]{}]|$)(?<!["'\]}]:)""")
 _HIDDEN_COLON = "\ue03a"
 _INNER_TABS = re.compile(r"(?<=\S)[ \t]+")
 
@@ -28,7 +28,7 @@ def events(text: str) -> Iterator[Any]:
         parser = YAML(typ="safe", pure=True)
         parser.version = (1, 1)
         return _with_hidden_colons(spaced, parser.parse)
-    if "{" in text or ("[" in text and "::" in text):
+    if ("{" in text or "[" in text) and _INNER_COLON.search(text):
         return _with_hidden_colons(text, _c_events)
     return _c_events(text)
 

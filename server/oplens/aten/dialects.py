@@ -42,10 +42,11 @@ class TagsDialect(Dialect):
         if path.name == self.file_name and workspace.files.exists(path.with_name(ATEN.file_name)):
             return True
         sample = text[:_SAMPLE]
-        if "tag" not in sample:
+        if "tag" not in sample and "desc" not in sample:
             return False
         # Other tools have lists with `tag` and `desc` too, but give their entries further keys.
-        if _TAG.search(sample) and _DESCRIPTION.search(sample) and not _OTHER_KEY.search(sample):
+        signs = [_TAG.search(sample), _DESCRIPTION.search(sample), path.name == self.file_name]
+        if sum(map(bool, signs)) > 1 and not _OTHER_KEY.search(sample):
             return True
         return bool(_PYTORCH_TAG.search(sample))
 

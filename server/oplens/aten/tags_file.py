@@ -37,8 +37,7 @@ def missing_tag_name(tag: Tag) -> Iterator[Finding]:
     """An entry of `tags.yaml` has no `tag`, or its value is not a name.
 
     Bad:
-        - name: glowing
-          desc: The operator emits light.
+        - desc: The operator emits light.
 
     Good:
         - tag: glowing

@@ -191,6 +191,8 @@ def unsupported_structured_type(op: Operator) -> Iterator[Finding]:
 
         - func: glow.out(Tensor self, SymInt[]? size, *, Tensor(a!) out) -> Tensor(a!)
           structured: True
+          dispatch:
+            CPU: glow_out
 
     Good:
         - func: glow(Tensor self, int[]? size) -> Tensor
@@ -198,6 +200,8 @@ def unsupported_structured_type(op: Operator) -> Iterator[Finding]:
 
         - func: glow.out(Tensor self, int[]? size, *, Tensor(a!) out) -> Tensor(a!)
           structured: True
+          dispatch:
+            CPU: glow_out
     """
     if not op.structured:
         return
