@@ -26,6 +26,11 @@ from torchgen import native_function_generation as g
 from torchgen.api import cpp, python, types
 from torchgen.packaged.autograd import gen_inplace_or_view_type as views, gen_trace_type as trace
 from torchgen.packaged.autograd import gen_python_functions as py, gen_variable_type as variable
+try:
+    from torchgen.aoti import fallback_ops
+    shims = [*fallback_ops.inductor_fallback_ops, *getattr(fallback_ops, "aten_shimified_ops", [])]
+except ModuleNotFoundError:
+    shims = []
 
 tags = gen.parse_tags_yaml(gen.__file__.replace("gen.py", "packaged/ATen/native/tags.yaml"))
 def op(func, **keys):
@@ -76,6 +81,7 @@ print(json.dumps(dict(
     + g.MUTABLE_OPS_THAT_CANNOT_GET_AN_OUT_VARIANT,
     not_functionalized=fn.MUTABLE_OPS_NOT_USING_FUNCTIONALIZATION,
     dtype_preserving_outs=getattr(fn, "CUMULATIVE_OUT_OPS_PRESERVING_OUT_DTYPE", []),
+    c_shim_operators=shims,
     view_functions=[*views.RETURNS_VIEWS_OF_INPUT, *views.VIEW_FUNCTIONS],
     view_argument_types=[
         t.cpp_type() for t in locals_of(replay, glow, [])["known_view_arg_simple_types"]

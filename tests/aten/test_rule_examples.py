@@ -1,0 +1,90 @@
+"""The examples in the manual and in examples/ do what they say, here and in the real torchgen."""
+
+from pathlib import Path
+
+import pytest
+
+from oplens.dialects import DIALECTS
+from oplens.engine.diagnostics import Severity
+from oplens.engine.workspace import Workspace
+from tests.checking import split_files
+from tests.oracle.judge import judge
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+NATIVE, TAGS, SETTINGS = "native_functions.yaml", "tags.yaml", "oplens.toml"
+
+# The examples of a rule that dialects share are written for the first of them.
+DIALECT_OF = {rule: dialect for dialect in reversed(DIALECTS) for rule in dialect.rules}
+RULES = sorted(DIALECT_OF, key=lambda rule: rule.code)
+TORCHGEN_RULES = [rule for rule in RULES if DIALECT_OF[rule].name in ("aten", "tags")]
+
+
+def each(rules):
+    return pytest.mark.parametrize("rule", rules, ids=lambda rule: rule.code)
+
+
+def write_example(rule, example, folder):
+    files = {SETTINGS: 'torch-version = "2.13"\n'}
+    files |= split_files(example, DIALECT_OF[rule].file_name)
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
+    return files
+
+
+def findings(folder):
+    workspace = Workspace(DIALECTS)
+    reports = [workspace.check(path) for path in sorted(folder.glob("*.yaml"))]
+    assert any(reports), "no file was recognised"
+    return [found for report in reports if report for found in report.diagnostics]
+
+
+def verdict(rule, example, folder):
+    files = write_example(rule, example, folder)
+    version = Workspace(DIALECTS).settings(folder / NATIVE).torch_version or "2.13"
+    # In a namespace of its own, an operator needs none of the tags that torchgen gives ATen's.
+    native = files.get(NATIVE, "- func: lamp::glow(Tensor self) -> Tensor\n")
+    return judge(version, native, tags=files.get(TAGS))
+
+
+def test_codes_and_names_are_unique():
+    assert len({rule.code for rule in RULES}) == len({rule.name for rule in RULES}) == len(RULES)
+
+
+@each(RULES)
+def test_bad_example_reports_its_rule_and_no_other_error(rule, tmp_path):
+    write_example(rule, rule.bad, tmp_path)
+    found = findings(tmp_path)
+    assert rule in [one.rule for one in found]
+    assert [one for one in found if one.rule != rule and one.rule.severity is Severity.ERROR] == []
+
+
+@each(RULES)
+def test_good_example_is_clean(rule, tmp_path):
+    write_example(rule, rule.good, tmp_path)
+    assert findings(tmp_path) == []
+
+
+@each(TORCHGEN_RULES)
+def test_torchgen_refuses_the_bad_examples_of_errors_alone(rule, tmp_path):
+    result = verdict(rule, rule.bad, tmp_path)
+    assert result.accepted == (rule.severity is Severity.WARNING), result
+
+
+@each(TORCHGEN_RULES)
+def test_torchgen_accepts_good_examples(rule, tmp_path):
+    result = verdict(rule, rule.good, tmp_path)
+    assert result.accepted, result
+
+
+def test_examples_folder_is_valid():
+    assert findings(EXAMPLES) == []
+    native, tags = ((EXAMPLES / name).read_text("utf-8") for name in (NATIVE, TAGS))
+    result = judge("2.13", native, tags=tags)
+    assert result.accepted, result
+
+
+def test_faulty_example_has_its_four_mistakes():
+    codes = [one.rule.code for one in findings(EXAMPLES / "faulty")]
+    assert codes == ["NF104", "NF201", "NF511", "NF554"]
+    assert not judge("2.13", (EXAMPLES / "faulty" / NATIVE).read_text("utf-8")).accepted

@@ -1,0 +1,26 @@
+import logging
+from logging.handlers import BufferingHandler
+
+import pytest
+
+pytest.register_assert_rewrite("tests.checking")
+
+
+class _Records(BufferingHandler):
+    def shouldFlush(self, record):
+        return False
+
+
+@pytest.fixture(autouse=True)
+def rule_crashes():
+    """A rule that raises is only logged, which would pass for finding nothing.
+
+    A test that makes a rule crash on purpose clears this list.
+    """
+    handler, logger = _Records(0), logging.getLogger("oplens")
+    handler.addFilter(lambda record: bool(record.exc_info))
+    logger.addHandler(handler)
+    yield handler.buffer
+    logger.removeHandler(handler)
+    if handler.buffer:
+        pytest.fail(handler.format(handler.buffer[0]), pytrace=False)
