@@ -8,18 +8,18 @@ from tests.checking import SHARED, errors, needs_shared
 # The code, the operator, text in its entry, and what replaces that text. «» marks the token.
 FAULTS = [
     # YAML
-    ("YL001", "rename", "  variants", "«\t»variants"),
-    ("YL001", "align_as", "variants: method", 'variants: «"»method'),
+    ("YL001", "view_as", "  variants", "«\t»variants"),
+    ("YL001", "type_as", "variants: method", 'variants: «"method»'),
     ("YL002", "chalf", "variants: method", "variants: method\n  «variants»: function"),
     # Signatures
     ("NF101", "cosine_similarity", "Tensor x2", "«Tensor»"),
     ("NF102", "pdist", "self, float", "self«,»float"),
-    ("NF103", "ravel", "Tensor(a) self", "Tensor(«!a») self"),
+    ("NF103", "ravel", "Tensor(a) self", "Tensor«(!a)» self"),
     ("NF104", "pinverse", "float rcond", "«double» rcond"),
     ("NF104", "cdist", "Tensor x1", "«Tensr» x1"),
     ("NF105", "corrcoef", "corrcoef(", "«corrcoef_out»("),
     ("NF108", "vander", "bool increasing", "bool «lambda»"),
-    ("NF124", "square_", "Tensor(a!) self", "«Tensor self»"),
+    ("NF124", "square_", "Tensor(a!) self", "«Tensor» self"),
     ("NF125", "negative_", "-> Tensor(a!)", "-> «Tensor»"),
     ("NF126", "outer.out", "-> Tensor(a!)", "-> «Tensor»"),
     # Keys
@@ -43,8 +43,8 @@ FAULTS = [
     ("NF311", "erfc", "erfc.out", "«erfc.output»"),
     ("NF321", "add.out", "ComplexHalf", "«ComplexHalve»"),
     ("NF501", "atleast_1d.Sequence", "atleast_1d.Sequence", "«atleast_1d»"),
-    ("NF511", "nanquantile.out", "keepdim=False", "«keepdim=True»"),
-    ("NF522", "hstack.out", "hstack.out", "«hstakc».out"),
+    ("NF511", "nanquantile.out", "keepdim=False", "keepdim=«True»"),
+    ("NF522", "hstack.out", "hstack.out", "«hstakc.out»"),
     ("NF532", "rot90", "rot90.out", "«rot90.dims_out»"),
     (
         "NF554",
@@ -53,7 +53,7 @@ FAULTS = [
         "«matrix_H»(Tensor(a) self) -> Tensor(a)\n  dispatch:\n    CPU: glow",
     ),
     # Stages whose tracebacks name no line
-    ("NF401", "trace_backward", "SymInt[] sizes", "«bool[]» sizes"),
+    ("NF401", "trace_backward", "sizes)", "sizes, «bool[]» mask)"),
     ("NF402", "cartesian_prod", "-> Tensor", "-> «Tensor[2]»"),
     ("NF403", "tile", "SymInt[] dims", "SymInt[] dims=«1»"),
     ("NF405", "cosine_embedding_loss", "-> Tensor", "-> Tensor\n  variants: «method»"),

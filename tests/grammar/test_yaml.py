@@ -14,9 +14,9 @@ KINDS |= {"null": "null", "timestamp": "date"}
 VALID = {
     "plain": "# head\n- a: 1\n  b: [x, y]\n\n# between\n- a: two\n    lines\n",
     "yaml-1.1": "- [yes, Off, y, ~, '', 0x1F, 1_000, 1:30, 1.5, 1e3, 2020-01-01, 'no', !!str 1]\n",
-    "anchors": "- a: &s x\n  b: &m {k: v}\n- a: *s\n  b: *m\n- a: &s y\n- a: *s\n",
+    "anchors": "- a: &s x\n  b: &m {k: v}\n- a: *s\n  b: *m\n- a: &t y\n- a: *t\n",
     "aliased entry": "- &e\n  a: 1\n- *e\n",
-    "block scalars": "- a: |\n    - x\n    # y\n\n- a: >-\n    p\n    q\n- a: |+\n    r\n\n- a: 1\n",
+    "block scalar": "- a: |\n    - x\n    # y\n\n- a: >-\n    p\n    q\n- a: |+\n    r\n\n- a: 1\n",
     "double quotes": '- a: "one\n- b: two\n- three"\n- a: 1\n',
     "single quotes": "- a: 'it''s\n- b: two'\n- a: 1\n",
     "nested list": "- a:\n  - x\n  - y\n- a: 1\n",
