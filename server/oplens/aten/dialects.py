@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.operators import Environment
@@ -17,6 +18,9 @@ from oplens.engine.dialect import Analysis, Dialect
 from oplens.engine.list_analysis import YAML_CHECKS
 from oplens.engine.workspace import Workspace
 from oplens_grammar.text import Buffer
+
+if TYPE_CHECKING:
+    from oplens.engine.features import Features
 
 _YAML_RULES = [check.rule for check in YAML_CHECKS]
 _SAMPLE = 16_384
@@ -86,6 +90,13 @@ class AtenDialect(Dialect):
         if known and known.buffer is buffer and known.context == environment:
             return known
         return NativeAnalysis(buffer, environment, known)
+
+    def features(self, analysis: Analysis, path: Path, workspace: Workspace) -> Features:
+        from oplens.aten.features.file import NativeFile
+        from oplens.aten.features.native import NativeFeatures
+
+        assert isinstance(analysis, NativeAnalysis)
+        return NativeFeatures(NativeFile(analysis, path, workspace))
 
 
 def profile_of(path: Path, workspace: Workspace) -> Profile:

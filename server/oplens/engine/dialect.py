@@ -11,6 +11,7 @@ from oplens.engine.diagnostics import Diagnostic, Rule
 from oplens_grammar.text import Buffer, Span
 
 if TYPE_CHECKING:
+    from oplens.engine.features import Features
     from oplens.engine.workspace import Workspace
 
 
@@ -48,3 +49,9 @@ class Dialect(ABC):
         self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None
     ) -> Analysis:
         """Reuses what it can of `previous`, and returns it if none of its inputs has changed."""
+
+    def features(self, analysis: Analysis, path: Path, workspace: Workspace) -> Features:
+        """`analysis` is one that `analyse` returned. Import lazily: `check` never asks."""
+        from oplens.engine.features import Features
+
+        return Features()

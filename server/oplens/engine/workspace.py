@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect
@@ -12,6 +12,9 @@ from oplens.engine.files import Files
 from oplens.engine.settings import Settings, settings_for
 from oplens.engine.suppression import without_ignored
 from oplens_grammar.text import Buffer
+
+if TYPE_CHECKING:
+    from oplens.engine.features import Features
 
 
 class Report(NamedTuple):
@@ -65,6 +68,11 @@ class Workspace:
         return Report(
             path, analysis.buffer, sorted(kept, key=lambda d: (d.span, d.rule.code, d.message))
         )
+
+    def features(self, path: Path) -> Features | None:
+        """None if the file is not ours."""
+        analysis = self.analysis(path)
+        return analysis and self._analyses[path][0].features(analysis, path, self)
 
     def forget(self, path: Path) -> None:
         """Frees the analysis of a file that is no longer wanted."""

@@ -1,0 +1,1 @@
+"""What the editor can ask about native_functions.yaml and tags.yaml."""
