@@ -17,6 +17,8 @@ from oplens.engine.errors import UserError
 
 COMMANDS = {
     "check": "Lint files, folders or standard input",
+    "format": "Normalise the layout of files",
+    "show": "Describe an operator: its variants, C++ signatures and kernels",
     "rule": "Explain a rule, or list them all",
     "server": "Run the language server on standard input and output",
 }

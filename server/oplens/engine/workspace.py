@@ -72,7 +72,7 @@ class Workspace:
     def features(self, path: Path) -> Features | None:
         """None if the file is not ours."""
         analysis = self.analysis(path)
-        return analysis and self._analyses[path][0].features(analysis, path, self)
+        return self._analyses[path][0].features(analysis, path, self) if analysis else None
 
     def forget(self, path: Path) -> None:
         """Frees the analysis of a file that is no longer wanted."""
