@@ -18,6 +18,7 @@ from oplens.lsp.memory import Collector
 from oplens.lsp.messages import EditorLog, Problems
 from oplens.lsp.protocol import Connection
 from oplens.lsp.publisher import Publisher
+from oplens.lsp.requests import Requests
 from oplens.lsp.transport import Stdio
 from oplens.lsp.watchers import Watchers
 from oplens_grammar.text import Encoding
@@ -37,6 +38,7 @@ class Session:
         self._publisher = Publisher(self.connection, self.documents, self.folders, problems)
         self._watchers = Watchers(self.connection, self._refresh)
         self._collector = Collector()
+        self.requests = Requests(self.connection, self.documents, self.folders, self._collector)
         self._wake = asyncio.Event()
         self._followed: tuple[list[Path], list[Path]] | None = None
 
