@@ -33,6 +33,12 @@ class Repair(NamedTuple):
     title: str
     edits: tuple[tuple[Place, str], ...]
     safe: bool
+    automatic: bool = True
+    """False for a repair that an editor offers, but that is never applied in bulk."""
+
+    def resolve(self, document: ListDocument) -> Fix:
+        edits = tuple(Edit(place.resolve(document), text) for place, text in self.edits)
+        return Fix(self.title, edits, self.safe, self.automatic)
 
 
 class Finding(NamedTuple):
@@ -43,10 +49,7 @@ class Finding(NamedTuple):
 
     def resolve(self, rule: Rule, document: ListDocument) -> Diagnostic:
         related = tuple(Related(place.resolve(document), note) for place, note in self.related)
-        fixes = tuple(
-            Fix(title, tuple(Edit(place.resolve(document), text) for place, text in edits), safe)
-            for title, edits, safe in self.repairs
-        )
+        fixes = tuple(repair.resolve(document) for repair in self.repairs)
         return Diagnostic(rule, self.place.resolve(document), self.message, related, fixes)
 
 

@@ -62,7 +62,10 @@ class Edit(NamedTuple):
 class Fix(NamedTuple):
     title: str
     edits: tuple[Edit, ...]
+    """Their texts have `\\n` for line ends, whatever the file has."""
     safe: bool
+    automatic: bool = True
+    """False for a fix that an editor offers, but that is never applied in bulk."""
 
 
 class Related(NamedTuple):

@@ -1,0 +1,136 @@
+"""Applies fixes in bulk, in memory, until none is left."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from oplens.engine.diagnostics import Diagnostic, Edit, Fix, Rule
+from oplens.engine.dialect import Analysis
+from oplens.engine.edits import applied, overlap
+from oplens.engine.list_analysis import ListAnalysis
+from oplens.engine.workspace import Workspace
+from oplens_grammar.text import Buffer, Span
+from oplens_grammar.yaml.document import ListDocument
+
+MAX_PASSES = 100
+
+_NEW_ENTRY = re.compile(r"^ *- \w+:.*", re.MULTILINE)
+
+
+class Fixed(NamedTuple):
+    text: str
+    applied: int
+    """How many fixes led to it."""
+
+
+def fix_all(workspace: Workspace, path: Path, *, unsafe: bool) -> Fixed:
+    """Fixing the result again changes nothing. Neither the disk nor the workspace is changed."""
+    original = workspace.files.buffer(path)
+    endless: set[Rule] = set()
+    while True:
+        fixed, unsettled = _run_passes(workspace, path, original, unsafe, endless)
+        if not unsettled:
+            return fixed
+        endless |= unsettled
+
+
+def bulk_fix(diagnostic: Diagnostic, analysis: Analysis) -> Fix | None:
+    """The fix that `fix_all` takes for the diagnostic, if its safety allows."""
+    fix = diagnostic.fixes[0] if diagnostic.fixes else None
+    if fix and fix.automatic and not any(edit.path for edit in fix.edits):
+        return fix if is_sound(fix, analysis) else None
+    return None
+
+
+def is_sound(fix: Fix, analysis: Analysis) -> bool:
+    """Whether it changes something, and leaves as valid YAML each entry that was."""
+    own = [edit for edit in fix.edits if edit.path is None]
+    if overlap(own):
+        return False
+    text = applied(analysis.buffer.text, own)
+    if text == analysis.buffer.text:
+        return len(own) < len(fix.edits)
+    return not _breaks_yaml(text, analysis)
+
+
+@contextmanager
+def standing_in(workspace: Workspace, path: Path, buffer: Buffer) -> Iterator[None]:
+    """Lets the workspace see other text at the path for a while."""
+    overlay = workspace.files.open
+    before = overlay.get(path)
+    overlay[path] = buffer
+    try:
+        yield
+    finally:
+        if before is None:
+            del overlay[path]
+        else:
+            overlay[path] = before
+
+
+def _run_passes(
+    workspace: Workspace, path: Path, buffer: Buffer, unsafe: bool, skipped: set[Rule]
+) -> tuple[Fixed, set[Rule]]:
+    """Also gives the rules that were still being fixed when the passes ran out."""
+    counts = {buffer.text: 0}
+    rules: set[Rule] = set()
+    for _ in range(MAX_PASSES):
+        with standing_in(workspace, path, buffer):
+            report, analysis = workspace.check(path), workspace.analysis(path)
+        text, count = buffer.text, counts[buffer.text]
+        if report and analysis:
+            wanted = [
+                each
+                for each in report.diagnostics
+                if each.fixes and (unsafe or each.fixes[0].safe) and each.rule not in skipped
+            ]
+            text, taken = _one_pass(wanted, analysis)
+            count, rules = count + len(taken), {each.rule for each in taken}
+        # Where fixes undo each other, stop at the text that they come back to.
+        if text in counts:
+            return Fixed(text, counts[text]), set()
+        counts[text] = count
+        buffer = Buffer(text)
+    return Fixed(text, count), rules
+
+
+def _one_pass(diagnostics: list[Diagnostic], analysis: Analysis) -> tuple[str, list[Diagnostic]]:
+    taken: list[Diagnostic] = []
+    edits: list[Edit] = []
+    busy: set[Span | str] = set()
+    for diagnostic in sorted(diagnostics, key=lambda each: not each.fixes[0].safe):
+        claims = set(_claims(diagnostic, analysis))
+        if busy.isdisjoint(claims) and (fix := bulk_fix(diagnostic, analysis)):
+            busy |= claims
+            taken.append(diagnostic)
+            edits += fix.edits
+    text = applied(analysis.buffer.text, edits)
+    if len(taken) > 1 and (overlap(edits) or _breaks_yaml(text, analysis)):
+        return applied(analysis.buffer.text, taken[0].fixes[0].edits), taken[:1]
+    return text, taken
+
+
+def _claims(diagnostic: Diagnostic, analysis: Analysis) -> Iterator[Span | str]:
+    """The entries that a fix rests on, edits or adds. No other fix of the pass may share one."""
+    offsets = [diagnostic.span.start]
+    offsets += [other.span.start for other in diagnostic.related if other.path is None]
+    for span, text, _ in diagnostic.fixes[0].edits:
+        # What is inserted between two entries belongs to the first.
+        last = max(0, span.end - 1)
+        offsets += min(span.start, last), last
+        yield from _NEW_ENTRY.findall(text)
+    yield from (analysis.entry_at(offset) or Span(0, 0) for offset in offsets)
+
+
+def _breaks_yaml(text: str, analysis: Analysis) -> bool:
+    known = isinstance(analysis, ListAnalysis) and analysis.document
+    before = known or ListDocument(analysis.buffer.text)
+    return _broken_entries(ListDocument(text, before)) > _broken_entries(before)
+
+
+def _broken_entries(document: ListDocument) -> int:
+    return len([block for block in document.blocks if block.problems]) + bool(document.problem)
