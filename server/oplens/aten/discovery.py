@@ -1,0 +1,26 @@
+"""The native_functions.yaml that a user means when they name none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from oplens.aten.dialects import ATEN, profile_of
+from oplens.engine.workspace import Workspace
+
+_IN_CHECKOUT = Path("aten/src/ATen/native", ATEN.file_name)
+_IN_WHEEL = Path("torchgen/packaged/ATen/native", ATEN.file_name)
+
+
+def native_functions_for(folder: Path, workspace: Workspace) -> Path | None:
+    """The `aten` setting, else the folder's own, its checkout's, or torchgen's."""
+    beside = folder / ATEN.file_name
+    chosen = workspace.settings(beside).aten
+    return chosen or next(filter(workspace.files.exists, _candidates(beside, workspace)), None)
+
+
+def _candidates(beside: Path, workspace: Workspace) -> Iterator[Path]:
+    yield beside
+    yield from (folder / _IN_CHECKOUT for folder in beside.parents)
+    if root := profile_of(beside, workspace).torchgen:
+        yield from (root / _IN_CHECKOUT, root / _IN_WHEEL)
