@@ -60,6 +60,12 @@ class TagsDialect(Dialect):
         known = previous if isinstance(previous, TagsAnalysis) else None
         return known if known and known.buffer is buffer else TagsAnalysis(buffer, None, known)
 
+    def features(self, analysis: Analysis, path: Path, workspace: Workspace) -> Features:
+        from oplens.aten.features.tags import TagsFeatures
+
+        assert isinstance(analysis, TagsAnalysis)
+        return TagsFeatures(analysis, path, workspace)
+
 
 class AtenDialect(Dialect):
     name = "aten"

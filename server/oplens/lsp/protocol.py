@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from lsprotocol import types
@@ -23,6 +24,13 @@ _KEPT_BY_US = (
     types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
 )
 _MAX_UINTEGER = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Json:
+    """A result that is JSON already. Through lsprotocol, a long one takes many times longer."""
+
+    value: object
 
 
 class Protocol(LanguageServerProtocol):
@@ -89,6 +97,13 @@ class Protocol(LanguageServerProtocol):
                 _log.warning("%s; the message was ignored", problem)
         else:
             self.handle_message(structured)
+
+    def _send_response(self, msg_id: Any, result: Any = None, error: Any = None) -> None:
+        if isinstance(result, Json):
+            self._result_types.pop(msg_id, None)
+            self._send_data({"jsonrpc": "2.0", "id": msg_id, "result": result.value})
+        else:
+            super()._send_response(msg_id, result, error)
 
     def _refuse(self, request: object, code: ErrorCodes, reason: str) -> None:
         error = {"code": code.value, "message": reason}

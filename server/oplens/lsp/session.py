@@ -12,6 +12,7 @@ from lsprotocol import types
 
 from oplens.engine.dialect import Dialect
 from oplens.engine.files import Files
+from oplens.lsp import reading
 from oplens.lsp.documents import Documents
 from oplens.lsp.folders import Folders
 from oplens.lsp.memory import Collector
@@ -30,6 +31,7 @@ _ENCODINGS: tuple[Encoding, ...] = ("utf-8", "utf-16", "utf-32")
 
 class Session:
     def __init__(self, dialects: Sequence[Dialect]) -> None:
+        self.dialects = dialects
         self.connection = Connection()
         self.files = Files()
         self.documents = Documents(self.files)
@@ -58,6 +60,7 @@ class Session:
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
             lambda params: self.folders.change(params.event),
         )
+        reading.register(self)
 
     def handle(self, method: str, handler: Callable[[Any], object], options: object = None) -> None:
         """Registers a synchronous handler, which runs before any check that is due."""

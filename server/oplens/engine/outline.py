@@ -1,0 +1,78 @@
+"""The shape of any list of entries: where each lies, and what can be folded."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterator
+
+from oplens.engine.dialect import Analysis
+from oplens.engine.features import Fold
+from oplens.engine.list_analysis import ListAnalysis
+from oplens_grammar.text import Span
+from oplens_grammar.yaml.document import Block, ListDocument
+from oplens_grammar.yaml.nodes import Mapping, Node, Scalar
+
+_COMMENT_LINES = re.compile(r"(?<![^\r\n\ufeff])[ \t]*(#[^\r\n]*(?:(?:\r\n?|\n)[ \t]*#[^\r\n]*)+)")
+_LINE_END = re.compile(r"[\r\n]")
+
+
+def sections(analysis: Analysis) -> Iterator[tuple[Hashable, int, int]]:
+    """Runs of whole lines that cover the file, as a key, a start and an end.
+
+    A section that a later analysis gives the same key has the same text and entries.
+    """
+    if isinstance(analysis, ListAnalysis):
+        starts = analysis.document.starts
+        return zip(analysis.document.blocks, starts, starts[1:], strict=False)
+    return iter([(analysis, 0, len(analysis.buffer.text))])
+
+
+def blocks_in(document: ListDocument, span: Span) -> Iterator[tuple[Block, int]]:
+    """The blocks that share text with the span, each with its start."""
+    first = max(0, bisect_right(document.starts, span.start) - 1)
+    last = max(first + 1, bisect_left(document.starts, span.end))
+    return zip(document.blocks[first:last], document.starts[first:last], strict=False)
+
+
+def extent(block: Block, node: Node | None) -> Span:
+    """An entry from its dash to its last value, without the comments that follow."""
+    text = block.text
+    start = len(text) - len(text.lstrip(" "))
+    if node is None:
+        return Span(start, len(text.rstrip()))
+    is_alone = len(block.items) == 1 and text.startswith("-", start)
+    return Span(start if is_alone else node.start, _end_of(node, text))
+
+
+def folds_of(document: ListDocument) -> Iterator[Fold]:
+    """Entries, values and comments of more than one line."""
+    for block, start in zip(document.blocks, document.starts, strict=False):
+        text = block.text
+        for node in block.items:
+            whole = extent(block, node)
+            if not _LINE_END.search(text, *whole):
+                continue
+            yield Fold(whole.shifted(start))
+            # A fold on the first pair would start on the entry's own line.
+            for pair in node.pairs[1:] if isinstance(node, Mapping) else ():
+                end = _end_of(pair.value, text)
+                if _LINE_END.search(text, pair.key.start, end):
+                    yield Fold(Span(start + pair.key.start, start + end))
+        if "#" in text:
+            for found in _COMMENT_LINES.finditer(text):
+                yield Fold(Span(*found.span(1)).shifted(start), is_comment=True)
+
+
+def _end_of(node: Node, text: str) -> int:
+    while not isinstance(node, Scalar) and not node.flow:
+        inner = (
+            [pair.value for pair in node.pairs[-1:]] if isinstance(node, Mapping) else node.items
+        )
+        if not inner or inner[-1].end <= node.start:
+            break
+        node = inner[-1]
+    end = min(node.end, len(text))
+    while end > 0 and text[end - 1].isspace():
+        end -= 1
+    return end

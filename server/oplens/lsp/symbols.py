@@ -1,0 +1,159 @@
+"""The symbols of one document, and the search for a symbol in the workspace."""
+
+from __future__ import annotations
+
+import heapq
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lsprotocol import types
+
+from oplens.engine.dialect import Dialect
+from oplens.engine.features import ItemKind, Location, Symbol
+from oplens.lsp.documents import Documents
+from oplens.lsp.folders import Folders
+from oplens.lsp.protocol import Json
+from oplens.lsp.ranges import LineIndex
+from oplens.lsp.requests import Request, Requests
+from oplens.lsp.uris import real_path
+from oplens_grammar.text import Span
+
+MAX_MATCHES = 200
+
+# Where a workspace folder may keep a dialect's file. Looking costs a `stat` each.
+_USUAL_FOLDERS = ("", "aten/src/ATen/native", "torchgen/packaged/ATen/native")
+# Every client knows these.
+_KINDS: dict[ItemKind, types.SymbolKind] = {
+    "operator": types.SymbolKind.Function,
+    "function": types.SymbolKind.Method,
+    "tag": types.SymbolKind.Constant,
+}
+
+
+class _Match(NamedTuple):
+    rank: tuple[int, bool, int]
+    information: types.SymbolInformation
+
+
+def document_symbols(requests: Requests, request: Request, _: object) -> Json:
+    index = LineIndex(request.buffer.text, request.documents.encoding)
+    symbols = request.features.symbols()
+    if requests.capability("text_document.document_symbol.hierarchical_document_symbol_support"):
+        return Json(_nested(symbols, index))
+    uri = request.documents.uri(request.path)
+    return Json(
+        [
+            {
+                "name": symbol.name,
+                "kind": _kind(symbol).value,
+                "location": {"uri": uri, "range": index.range(symbol.span)},
+            }
+            | ({"containerName": container} if container else {})
+            for symbol, container in _flattened(symbols)
+        ]
+    )
+
+
+class SymbolSearch:
+    def __init__(
+        self,
+        requests: Requests,
+        documents: Documents,
+        folders: Folders,
+        dialects: Sequence[Dialect],
+    ) -> None:
+        self._requests = requests
+        self._documents = documents
+        self._folders = folders
+        self._file_names = [dialect.file_name for dialect in dialects]
+
+    def search(self, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+        work = partial(_matches, "".join(params.query.lower().split()))
+        found = [self._requests.answer(document.uri, work) for document in self._documents]
+        found += [self._requests.answer_for(path, work) for path in self._closed_files()]
+        matches = sorted((m for each in found for m in each or ()), key=lambda match: match.rank)
+        return [match.information for match in matches[:MAX_MATCHES]]
+
+    def _closed_files(self) -> list[Path]:
+        candidates = (
+            root / folder / name
+            for root in self._folders.paths
+            for folder in _USUAL_FOLDERS
+            for name in self._file_names
+        )
+        # By real path, since a checkout may link its packaged copy to the original.
+        closed: dict[Path, Path] = {}
+        for path in candidates:
+            if os.path.isfile(path):
+                closed.setdefault(real_path(path), path)
+        for document in self._documents:
+            closed.pop(document.real_path, None)
+        return list(closed.values())
+
+
+def _matches(query: str, request: Request) -> list[_Match]:
+    ranked = (
+        ((closeness, container is not None, len(symbol.name) if query else 0), symbol, container)
+        for symbol, container in _flattened(request.features.symbols())
+        if (closeness := _closeness(query, symbol.name.lower())) is not None
+    )
+    return [
+        _Match(
+            rank,
+            types.SymbolInformation(
+                name=symbol.name,
+                kind=_kind(symbol),
+                location=request.location(Location(request.path, symbol.name_span)),
+                container_name=container,
+            ),
+        )
+        for rank, symbol, container in heapq.nsmallest(MAX_MATCHES, ranked, key=lambda m: m[0])
+    ]
+
+
+def _closeness(query: str, name: str) -> int | None:
+    """Lower is closer; None unless the name has the query's letters in order."""
+    if query in name:
+        return (name != query) + (not name.startswith(query))
+    letters = iter(name)
+    return 3 if all(letter in letters for letter in query) else None
+
+
+def _nested(symbols: Iterable[Symbol], index: LineIndex) -> list[dict[str, Any]]:
+    nested = []
+    for symbol in filter(_is_named, symbols):
+        span, name = symbol.span, symbol.name_span
+        selection = index.range(name)
+        # VS Code drops the whole outline if one name lies outside its symbol.
+        whole = Span(min(span.start, name.start), max(span.end, name.end))
+        nested.append(
+            {
+                "name": symbol.name,
+                "detail": symbol.detail,
+                "kind": _kind(symbol).value,
+                "range": selection if span == name else index.range(whole),
+                "selectionRange": selection,
+                "children": _nested(symbol.children, index) if symbol.children else [],
+            }
+        )
+    return nested
+
+
+def _flattened(
+    symbols: Iterable[Symbol], container: str | None = None
+) -> Iterator[tuple[Symbol, str | None]]:
+    for symbol in filter(_is_named, symbols):
+        yield symbol, container
+        if symbol.children:
+            yield from _flattened(symbol.children, symbol.name)
+
+
+def _is_named(symbol: Symbol) -> bool:
+    return bool(symbol.name.strip())
+
+
+def _kind(symbol: Symbol) -> types.SymbolKind:
+    return _KINDS.get(symbol.kind, types.SymbolKind.Variable)
