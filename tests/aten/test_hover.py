@@ -84,6 +84,10 @@ def test_kind_and_variants(name, summary):
     assert page(name)[1] == Prose(summary)
 
 
+def test_an_operator_that_writes_is_not_simply_called_functional():
+    assert "writes to an argument" in page("glow", "- func: glow(Tensor(a!) self) -> ()")[1].text
+
+
 @pytest.mark.parametrize(
     ("text", "rows"),
     [

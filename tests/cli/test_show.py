@@ -23,7 +23,7 @@ def test_one_overload(tmp_path):
         "Dispatch",
         "  Backend    Kernel       From",
         "  CPU        shimmer_cpu  dispatch",
-        "  any other  none",
+        "  any other  none         unless registered elsewhere",
         "",
         "  Autograd: from its formula in `derivatives.yaml`; without one, backward fails.",
         "",

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from oplens.cli.terminal import printable
 from oplens.engine.pages import Code, Heading, Page, Prose, Table
 
-_WIDTH = 100
+_WIDTH = 98
 _INDENT = "  "
 _BOLD, _CYAN, _RESET = "\x1b[1m", "\x1b[36m", "\x1b[0m"
 _CODE = re.compile(r"`([^`]*)`")

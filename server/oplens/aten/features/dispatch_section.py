@@ -100,7 +100,7 @@ def _wrapped_autograd(family: Family, operator: Operator) -> str:
 
 def _cells(operator: Operator, registration: Registration | None) -> tuple[str, str]:
     if registration is None:
-        return "none", ""
+        return "none", "unless registered elsewhere"
     key, origin, owner, kernel = registration
     if kernel:
         runs = quoted(kernel.qualified)
