@@ -1,17 +1,19 @@
 """An editor for tests: pytest-lsp's client, driving a real `oplens server` process."""
 
 import asyncio
+import re
 import sys
+import warnings
 from dataclasses import dataclass
 
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcMethodNotFound
 from pygls.protocol import default_converter
-from pytest_lsp import LanguageClient
+from pytest_lsp import LanguageClient, LspSpecificationWarning
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
-from tests.lsp.text_model import position_of
+from tests.lsp.text_model import lines_of, position_of, width
 
 SERVER = [sys.executable, "-m", "oplens", "server"]
 TIMEOUT = 60
@@ -33,6 +35,12 @@ def capabilities(*, encoding=None, related=True, watch=False, relative=True, pul
     )
 
 
+def offset_of(text, line, column, encoding):
+    start = sum(map(len, re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", text)[:line]))
+    content = lines_of(text)[line]
+    return start + [width(content[:n], encoding) for n in range(len(content) + 1)].index(column)
+
+
 def folder(path):
     return types.WorkspaceFolder(path.as_uri(), path.name)
 
@@ -44,6 +52,7 @@ class Editor:
         self.published = []
         self.registrations = {}
         self.encoding = None
+        self.offers = None
         self._opened = 0
 
         def publish(params):
@@ -72,11 +81,20 @@ class Editor:
             initialization_options=options,
         )
         result = await asyncio.wait_for(self.client.initialize_session(params), TIMEOUT)
+        self.offers = result.capabilities
         self.encoding = result.capabilities.position_encoding
 
     async def stop(self):
         await asyncio.wait_for(self.client.shutdown_session(), TIMEOUT)
         await self.client.stop()
+
+    async def ask(self, method, params):
+        """pytest-lsp warns of an answer that the client's capabilities do not allow."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", LspSpecificationWarning)
+            return await asyncio.wait_for(
+                self.client.protocol.send_request_async(method, params), TIMEOUT
+            )
 
     async def settle(self):
         """Returns when the server has nothing left to say, without sleeping.
@@ -169,6 +187,22 @@ class Tab:
         self.editor.client.text_document_did_change(
             types.DidChangeTextDocumentParams(document, changes)
         )
+
+    def offset(self, position):
+        return offset_of(self.text, position.line, position.character, self.editor.encoding)
+
+    def text_in(self, where):
+        return self.text[self.offset(where.start) : self.offset(where.end)]
+
+    def at(self, marked):
+        """The position of the `|` in `marked`, a piece of the text."""
+        before, _, after = marked.partition("|")
+        return self.position(self.text.index(before + after) + len(before))
+
+    async def ask(self, method, **params):
+        """Sends a request about this document."""
+        made = types.METHOD_TO_TYPES[method][2](text_document=self.identifier, **params)
+        return await self.editor.ask(method, made)
 
     async def replace(self, old, new):
         start = self.text.index(old)
