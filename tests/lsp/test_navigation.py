@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from lsprotocol import types
 
@@ -179,3 +181,14 @@ async def test_other_files_get_empty_answers(editor, native, tmp_path):
         }.items():
             assert await tab.ask(method, **params) is None, (tab.uri, method)
     assert not await search(editor, "")
+
+
+async def test_a_long_outline_is_of_the_text_that_it_was_asked_about(start, native):
+    names = [f"glow{n}" for n in range(500)]
+    text = "".join(f"- func: {name}(Tensor self) -> Tensor\n" for name in names)
+    tab = await (await start(client=clients.rich())).open(native, text)
+    params = types.DocumentSymbolParams(tab.identifier)
+    asked = tab.editor.client.protocol.send_request(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, params)
+    await tab.rewrite(TEXT)
+    found = await asyncio.wrap_future(asked)
+    assert [(each.range.start.line, each.name) for each in found] == list(enumerate(names))

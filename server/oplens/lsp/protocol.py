@@ -14,6 +14,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from oplens import __version__
+from oplens.lsp.long_answers import JsonList, LongAnswers
 
 _log = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class Protocol(LanguageServerProtocol):
         for method in _KEPT_BY_US:
             del self.fm.builtin_features[method]
         self.exit_code: int | None = None
+        self.long_answers = LongAnswers(self._send_result)
 
     @property
     def started(self) -> bool:
@@ -100,10 +102,17 @@ class Protocol(LanguageServerProtocol):
 
     def _send_response(self, msg_id: Any, result: Any = None, error: Any = None) -> None:
         if isinstance(result, Json):
-            self._result_types.pop(msg_id, None)
-            self._send_data({"jsonrpc": "2.0", "id": msg_id, "result": result.value})
+            self._send_result(msg_id, json.dumps(result.value, separators=(",", ":")))
+        elif isinstance(result, JsonList):
+            self.long_answers.add(msg_id, result)
         else:
             super()._send_response(msg_id, result, error)
+
+    def _send_result(self, request: Any, result: str) -> None:
+        self._result_types.pop(request, None)
+        body = f'{{"jsonrpc":"2.0","id":{json.dumps(request)},"result":{result}}}'.encode()
+        assert self.writer
+        self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 
     def _refuse(self, request: object, code: ErrorCodes, reason: str) -> None:
         error = {"code": code.value, "message": reason}

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from oplens.engine.features import Fold
 from oplens.lsp.completion import Completer
+from oplens.lsp.long_answers import JsonList
 from oplens.lsp.markup import markup
-from oplens.lsp.protocol import Json
 from oplens.lsp.ranges import LineIndex
 from oplens.lsp.requests import Request, Requests
 from oplens.lsp.symbols import SymbolSearch, document_symbols
@@ -66,18 +69,22 @@ def _highlights(
     ]
 
 
-def _folds(requests: Requests, request: Request, _: object) -> Json:
+def _folds(requests: Requests, request: Request, _: object) -> JsonList:
     """Always of whole lines, which every client can fold."""
     index = LineIndex(request.buffer.text, request.documents.encoding)
     kinds = requests.capability("text_document.folding_range.folding_range_kind.value_set")
     comment = {"kind": "comment"} if kinds is None or "comment" in kinds else {}
-    by_line: dict[int, dict[str, Any]] = {}
-    for span, is_comment in request.features.folds():
-        first, last = index.line(span.start), index.line(span.end)
-        if first < last and first not in by_line:
-            by_line[first] = {"startLine": first, "endLine": last} | (comment if is_comment else {})
+
+    def ranges(folds: Iterable[Fold]) -> Iterator[dict[str, Any]]:
+        taken = set()
+        for span, is_comment in folds:
+            first, last = index.line(span.start), index.line(span.end)
+            if first < last and first not in taken:
+                taken.add(first)
+                yield {"startLine": first, "endLine": last} | (comment if is_comment else {})
+
     limit = requests.capability("text_document.folding_range.range_limit")
-    return Json([by_line[line] for line in sorted(by_line)][:limit])
+    return JsonList(islice(ranges(request.features.folds()), limit))
 
 
 def _hints(request: Request, params: types.InlayHintParams) -> list[types.InlayHint]:

@@ -103,7 +103,10 @@ class Session:
 
     def _step(self) -> bool:
         with self._collector.paused():
-            return self._publisher.step() or self._follow_dependencies()
+            return self._work() or self._follow_dependencies()
+
+    def _work(self) -> bool:
+        return self._publisher.step() or self.connection.protocol.long_answers.step()
 
     def _follow_dependencies(self) -> bool:
         """Says whether it has found more to check."""
@@ -131,8 +134,8 @@ class Session:
         self.folders.start(params)
 
     def _finish(self, _: None) -> None:
-        """A script that sends its whole session at once still gets its diagnostics."""
-        while self._publisher.step():
+        """A script that sends its whole session at once still gets its diagnostics and answers."""
+        while self._work():
             pass
 
     def _open(self, params: types.DidOpenTextDocumentParams) -> None:

@@ -15,7 +15,7 @@ from oplens.engine.dialect import Dialect
 from oplens.engine.features import ItemKind, Location, Symbol
 from oplens.lsp.documents import Documents
 from oplens.lsp.folders import Folders
-from oplens.lsp.protocol import Json
+from oplens.lsp.long_answers import JsonList
 from oplens.lsp.ranges import LineIndex
 from oplens.lsp.requests import Request, Requests
 from oplens.lsp.uris import real_path
@@ -38,22 +38,20 @@ class _Match(NamedTuple):
     information: types.SymbolInformation
 
 
-def document_symbols(requests: Requests, request: Request, _: object) -> Json:
+def document_symbols(requests: Requests, request: Request, _: object) -> JsonList:
     index = LineIndex(request.buffer.text, request.documents.encoding)
     symbols = request.features.symbols()
     if requests.capability("text_document.document_symbol.hierarchical_document_symbol_support"):
-        return Json(_nested(symbols, index))
+        return JsonList(_nested(symbols, index))
     uri = request.documents.uri(request.path)
-    return Json(
-        [
-            {
-                "name": symbol.name,
-                "kind": _kind(symbol).value,
-                "location": {"uri": uri, "range": index.range(symbol.span)},
-            }
-            | ({"containerName": container} if container else {})
-            for symbol, container in _flattened(symbols)
-        ]
+    return JsonList(
+        {
+            "name": symbol.name,
+            "kind": _kind(symbol).value,
+            "location": {"uri": uri, "range": index.range(symbol.span)},
+        }
+        | ({"containerName": container} if container else {})
+        for symbol, container in _flattened(symbols)
     )
 
 
@@ -122,24 +120,22 @@ def _closeness(query: str, name: str) -> int | None:
     return 3 if all(letter in letters for letter in query) else None
 
 
-def _nested(symbols: Iterable[Symbol], index: LineIndex) -> list[dict[str, Any]]:
-    nested = []
+def _nested(symbols: Iterable[Symbol], index: LineIndex) -> Iterator[dict[str, Any]]:
     for symbol in filter(_is_named, symbols):
         span, name = symbol.span, symbol.name_span
         selection = index.range(name)
         # VS Code drops the whole outline if one name lies outside its symbol.
         whole = Span(min(span.start, name.start), max(span.end, name.end))
-        nested.append(
+        yield (
             {
                 "name": symbol.name,
                 "detail": symbol.detail,
                 "kind": _kind(symbol).value,
                 "range": selection if span == name else index.range(whole),
                 "selectionRange": selection,
-                "children": _nested(symbol.children, index) if symbol.children else [],
+                "children": list(_nested(symbol.children, index)),
             }
         )
-    return nested
 
 
 def _flattened(
