@@ -11,8 +11,21 @@ from typing import IO, Any
 
 from benchmarks.bench import RELEASE, BenchmarkError
 
+# What VS Code and Neovim both support.
+_SUPPORT = {
+    "publishDiagnostics": {"relatedInformation": True},
+    "completion": {
+        "completionItem": {
+            "snippetSupport": True,
+            "documentationFormat": ["markdown"],
+            "resolveSupport": {"properties": ["documentation"]},
+        }
+    },
+    "hover": {"contentFormat": ["markdown"]},
+    "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+}
 _SET_UP = {
-    "capabilities": {"textDocument": {"publishDiagnostics": {"relatedInformation": True}}},
+    "capabilities": {"textDocument": _SUPPORT},
     "initializationOptions": {"torchVersion": RELEASE},
 }
 

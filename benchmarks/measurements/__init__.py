@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.bench import Bench, Result
-from benchmarks.measurements import cold_check, editing
+from benchmarks.measurements import cold_check, editing, requests
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "check": cold_check.measure,
     "edit": editing.measure,
+    "requests": requests.measure,
 }
