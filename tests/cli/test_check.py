@@ -31,7 +31,7 @@ def python(folder, *words):
         (CLEAN, ["--strict"], 0, "Found no problems in 1 file.\n"),
         (WARNING, [], 0, "Found 1 warning in 1 file.\n"),
         (WARNING, ["--strict"], 1, "Found 1 warning in 1 file.\n"),
-        (BOTH, [], 1, "Found 1 error and 1 warning in 1 file.\n"),
+        (BOTH, [], 1, "Found 1 error and 1 warning in 1 file. --fix --unsafe-fixes can fix 1.\n"),
     ],
 )
 def test_status_and_summary(tmp_path, text, options, status, summary):
@@ -123,7 +123,10 @@ def test_a_reader_that_stops_early_leaves_the_status_alone(tmp_path):
     os.close(reader)
     result = subprocess.run([COMMAND, "check"], cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert (result.returncode, result.stderr) == (1, b"Found 1 error in 1 file.\n")
+    assert (result.returncode, result.stderr) == (
+        1,
+        b"Found 1 error in 1 file. --fix --unsafe-fixes can fix 1.\n",
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")

@@ -14,7 +14,7 @@ GOLDEN = Path(__file__).parent / "golden"
 def marked(folder, text):
     """The source line of the only finding, and the line of carets, without their margin."""
     result = oplens(folder, "check", "-", "--ignore", "unknown-category", stdin=text)
-    _, source, carets = result.stdout.strip().split("\n")
+    source, carets = result.stdout.split("\n")[1:3]
     return source.partition("| ")[2], carets.partition("| ")[2]
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from oplens.engine.diagnostics import Diagnostic, Related, Rule
+from oplens.engine.diagnostics import Diagnostic, Fix, Related, Rule
+from oplens.engine.dialect import Analysis
 from oplens.engine.files import Files
 from oplens.engine.workspace import Report
 from oplens_grammar.text import BOM, Buffer, Span
@@ -31,11 +33,29 @@ class Note(NamedTuple):
     message: str
 
 
+class Change(NamedTuple):
+    place: Place
+    text: str
+
+
+class Remedy(NamedTuple):
+    title: str
+    changes: list[Change]
+    safe: bool
+    automatic: bool
+    """Whether `--fix` takes it, if its safety allows."""
+
+
 class Finding(NamedTuple):
     rule: Rule
     place: Place
     message: str
     notes: list[Note]
+    remedies: list[Remedy]
+
+    @property
+    def automatic_remedy(self) -> Remedy | None:
+        return next((each for each in self.remedies if each.automatic), None)
 
     @property
     def message_with_notes(self) -> str:
@@ -49,21 +69,35 @@ class Outcome:
         self.findings: list[Finding] = []
         self.problems: list[str] = []
         """Why something could not be checked."""
+        self.fixed = 0
+        self.patches: dict[Place, tuple[str, str]] = {}
+        """A whole file before and after its fixes, by the place of its first fixable finding."""
 
     def add_problem(self, message: str) -> None:
         if message not in self.problems:
             self.problems.append(message)
 
-    def add_report(self, name: str, report: Report, files: Files) -> None:
+    def add_report(self, name: str, report: Report, analysis: Analysis, files: Files) -> None:
         def note(related: Related) -> Note:
             if related.path is None or related.path == report.path:
-                return Note(_place(name, report.buffer, related.span), related.message)
-            place = _place(_short_name(related.path), files.buffer(related.path), related.span)
+                return Note(place_in(name, report.buffer, related.span), related.message)
+            place = place_in(_short_name(related.path), files.buffer(related.path), related.span)
             return Note(place, related.message)
 
+        def remedy(fix: Fix, is_preferred: bool) -> Iterator[Remedy]:
+            from oplens.engine.edits import fitted, in_order
+            from oplens.engine.fixing import is_sound
+
+            if not any(edit.path for edit in fix.edits) and is_sound(fix, analysis):
+                edits = (fitted(edit, report.buffer.text) for edit in in_order(fix.edits))
+                changes = [Change(place_in(name, report.buffer, e.span), e.text) for e in edits]
+                yield Remedy(fix.title, changes, fix.safe, fix.automatic and is_preferred)
+
         def finding(found: Diagnostic) -> Finding:
-            place = _place(name, report.buffer, found.span)
-            return Finding(found.rule, place, found.message, [note(r) for r in found.related])
+            place = place_in(name, report.buffer, found.span)
+            notes = [note(related) for related in found.related]
+            remedies = [each for n, fix in enumerate(found.fixes) for each in remedy(fix, n == 0)]
+            return Finding(found.rule, place, found.message, notes, remedies)
 
         self.findings += map(finding, report.diagnostics)
         self.files_checked += 1
@@ -74,7 +108,7 @@ def _short_name(path: Path) -> str:
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
-def _place(name: str, buffer: Buffer, span: Span) -> Place:
+def place_in(name: str, buffer: Buffer, span: Span) -> Place:
     mark = len(BOM) if buffer.text.startswith(BOM) else 0
 
     def position(offset: int) -> tuple[int, int]:

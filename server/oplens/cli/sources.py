@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from oplens.cli.terminal import describe_crash
+from oplens.engine.dialect import Dialect
 from oplens.engine.errors import UserError
 from oplens.engine.files import MAX_FILE_BYTES, decode
 from oplens.engine.settings import Exclusions
@@ -25,6 +28,50 @@ class Source(NamedTuple):
     path: Path
     name: str
     """As the user wrote it, or starting with the folder that they wrote."""
+    is_stdin: bool = False
+
+
+def add_path_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="a file, a folder, - for standard input, or @FILE for a list of paths (default: .)",
+    )
+    parser.add_argument(
+        "--stdin-filename", metavar="FILE", help="the path that standard input stands for"
+    )
+
+
+def named_sources(
+    arguments: Namespace, workspace: Workspace, on_problem: Callable[[str], None]
+) -> list[Source]:
+    """Those that the arguments of `add_path_arguments` stand for."""
+    paths, stdin_name = arguments.paths, arguments.stdin_filename
+    if stdin_name is not None and paths and STDIN not in paths:
+        raise UserError("--stdin-filename needs `-` among the paths")
+    default = "." if stdin_name is None else STDIN
+    return find_sources(paths or [default], stdin_name, workspace, on_problem)
+
+
+def dialect_of(source: Source, workspace: Workspace) -> Dialect:
+    if dialect := workspace.dialect(source.path):
+        return dialect
+    names = "|".join(dialect.name for dialect in workspace.dialects)
+    raise UserError(
+        f"{source.name}: not recognised as operator YAML; if it is, pass --dialect {names}"
+    )
+
+
+@contextmanager
+def reporting(source: Source, on_problem: Callable[[str], None]) -> Iterator[None]:
+    """What goes wrong with one file does not stop the others."""
+    try:
+        yield
+    except UserError as error:
+        on_problem(str(error))
+    except Exception as error:
+        on_problem(f"{source.name}: {describe_crash(error)}")
 
 
 def find_sources(
@@ -46,7 +93,10 @@ def find_sources(
             else:
                 raise UserError(f"{word or repr(word)}: no such file or folder")
             for source in sources:
-                found.setdefault(os.path.realpath(source.path), source)
+                key = os.path.realpath(source.path)
+                # Text from standard input must never be written over the file that it stands for.
+                if source.is_stdin or key not in found:
+                    found[key] = source
         except UserError as error:
             on_problem(str(error))
     return list(found.values())
@@ -76,7 +126,7 @@ def _read_stdin(name: str, workspace: Workspace) -> Source:
     source = _source(name)
     text = decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input")
     workspace.files.open[source.path] = Buffer(text)
-    return source
+    return source._replace(is_stdin=True)
 
 
 class _Walk:

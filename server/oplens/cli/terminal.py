@@ -19,6 +19,25 @@ def emit(text: str) -> None:
         raise UserError(f"cannot write the output: {error.strerror or error}") from None
 
 
+def emit_exactly(text: str) -> None:
+    """Writes a file's content, whatever the locale and the platform's line ends."""
+    if os.isatty(1):
+        lines = text.replace("\r\n", "\n").split("\n")
+        emit("\n".join(printable(line.expandtabs()) for line in lines))
+        return
+    try:
+        sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        raise UserError(f"cannot write the output: {error.strerror or error}") from None
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def tell(line: str) -> None:
     with suppress(OSError):
         print(printable(line), file=sys.stderr, flush=True)

@@ -12,6 +12,7 @@ from oplens_grammar.text import Buffer, Span
 
 if TYPE_CHECKING:
     from oplens.engine.features import Features
+    from oplens.engine.formatting import Formatted
     from oplens.engine.workspace import Workspace
 
 
@@ -55,3 +56,17 @@ class Dialect(ABC):
         from oplens.engine.features import Features
 
         return Features()
+
+    @property
+    def has_layout(self) -> bool:
+        """Whether its files are formatted. Set it only where the framework demands a layout."""
+        return self.name == "aten"
+
+    def format(self, buffer: Buffer, analysis: Analysis | None, span: Span | None) -> Formatted:
+        """Only if `has_layout`. By default, that of a YAML list after a ruamel.yaml round trip."""
+        from oplens.engine.formatting import format_list
+        from oplens.engine.list_analysis import ListAnalysis
+        from oplens_grammar.yaml.document import ListDocument
+
+        known = analysis.document if isinstance(analysis, ListAnalysis) else None
+        return format_list(known or ListDocument(buffer.text), span)

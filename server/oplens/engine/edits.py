@@ -45,7 +45,8 @@ def overlap(edits: Iterable[Edit]) -> bool:
 
 def spliced(text: str, edits: Iterable[Edit]) -> str:
     """The edits' texts go in as they are. They must not overlap."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for span, new, _ in in_order(edits):
         parts += text[done : span.start], new
         done = span.end

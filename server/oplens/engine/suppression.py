@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from oplens.engine.diagnostics import Diagnostic
+from oplens.engine.diagnostics import Diagnostic, Edit, Fix
 from oplens.engine.dialect import Analysis
 from oplens_grammar.text import BOM, Span, line_at
 
@@ -34,6 +34,47 @@ def without_ignored(diagnostics: Iterable[Diagnostic], analysis: Analysis) -> li
     return [diagnostic for diagnostic in diagnostics if not is_ignored(diagnostic)]
 
 
+def ignoring(diagnostic: Diagnostic, analysis: Analysis) -> Iterator[Fix]:
+    """Fixes that silence it on its line and in its entry, by a new comment or a longer one."""
+    text, code = analysis.buffer.text, diagnostic.rule.code
+    entry = analysis.entry_at(diagnostic.span.start)
+    line = line_at(text, diagnostic.span.start)
+    first = line_at(text, entry.start) if entry else None
+    if line != first and (edit := _extended(line, code, analysis) or _beside(line, code, analysis)):
+        yield Fix(f"Ignore {code} on this line", (edit,), safe=True, automatic=False)
+    if first:
+        edit = _extended(first, code, analysis) or _above(first, code, text)
+        yield Fix(f"Ignore {code} in this entry", (edit,), safe=True, automatic=False)
+
+
+def _extended(line: Span, code: str, analysis: Analysis) -> Edit | None:
+    for each in (line, *_comment_lines_above(analysis.buffer.text, line)):
+        for found in _directives_on(each, analysis):
+            listed = found[1].rstrip(", \t")
+            span = Span(found.start(1) + len(listed), found.end(1))
+            return Edit(span, f", {code}" if listed else code)
+    return None
+
+
+def _beside(line: Span, code: str, analysis: Analysis) -> Edit | None:
+    text = analysis.buffer.text
+    end = line.start + len(text[line.start : line.end].rstrip(" \t"))
+    entry = analysis.entry_at(line.start) or line
+    start = line_at(text, entry.start).start
+    # With a line end, a block scalar reaches past its last line as other open values do.
+    scalars = _scalars(text[start : max(entry.end, line.end)] + "\n")
+    if any(scalar.start < line.end - start < scalar.end for scalar in scalars):
+        return None
+    gap = "  " if text[line.start : end].strip(BOM) else ""
+    return Edit(Span(end, line.end), f"{gap}# oplens: ignore[{code}]")
+
+
+def _above(line: Span, code: str, text: str) -> Edit:
+    content = text[line.start : line.end].removeprefix(BOM)
+    start, indent = line.end - len(content), len(content) - len(content.lstrip(" "))
+    return Edit(Span(start, start), f"{' ' * indent}# oplens: ignore[{code}]\n")
+
+
 def _comment_lines_above(text: str, line: Span) -> Iterator[Span]:
     while line.start > 0:
         line = line_at(text, line.start - 1)
@@ -43,9 +84,14 @@ def _comment_lines_above(text: str, line: Span) -> Iterator[Span]:
 
 
 def _words_on(line: Span, analysis: Analysis) -> Iterator[str]:
+    for found in _directives_on(line, analysis):
+        yield from found[1].lower().replace(",", " ").split()
+
+
+def _directives_on(line: Span, analysis: Analysis) -> Iterator[re.Match[str]]:
     for found in _DIRECTIVE.finditer(analysis.buffer.text, *line):
         if not _is_in_scalar(found.start(), line, analysis):
-            yield from found[1].lower().replace(",", " ").split()
+            yield found
 
 
 def _is_in_scalar(offset: int, line: Span, analysis: Analysis) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
+import sys
 from argparse import ArgumentParser, Namespace
 
 from oplens.cli import formats
 from oplens.cli.options import add_common_options, open_workspace
 from oplens.cli.outcome import Outcome
-from oplens.cli.sources import STDIN, Source, find_sources
-from oplens.cli.terminal import complain, describe_crash, emit, tell
+from oplens.cli.sources import Source, add_path_arguments, dialect_of, named_sources, reporting
+from oplens.cli.terminal import complain, counted, describe_crash, emit, tell
 from oplens.engine.diagnostics import Severity
 from oplens.engine.errors import UserError
 from oplens.engine.workspace import Workspace
@@ -17,12 +18,7 @@ from oplens.engine.workspace import Workspace
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "paths",
-        nargs="*",
-        metavar="PATH",
-        help="a file, a folder, - for standard input, or @FILE for a list of paths (default: .)",
-    )
+    add_path_arguments(parser)
     add("--format", choices=formats.FORMATS, default="text", help="how to print (default: text)")
     for option, summary in (("--select", "report only these"), ("--ignore", "leave these out")):
         add(
@@ -33,77 +29,90 @@ def add_arguments(parser: ArgumentParser) -> None:
             help=f"{summary}: codes, prefixes or names, with commas between",
         )
     add("--strict", action="store_true", default=None, help="exit with 1 on warnings too")
-    add("--stdin-filename", metavar="FILE", help="the path that standard input stands for")
+    add("--fix", action="store_true", help="apply the safe fixes, and report what remains")
+    add("--unsafe-fixes", action="store_true", help="include fixes that may change the meaning")
+    add("--diff", action="store_true", help="print the fixes as a diff, and change nothing")
     add_common_options(parser)
 
 
 def run(arguments: Namespace) -> int:
     outcome = Outcome()
     logging.getLogger("oplens").addHandler(_RuleCrashes(outcome))
-    failed = False
+    failed = output_is_taken = False
     try:
         workspace = open_workspace(
             arguments, select=arguments.select, ignore=arguments.ignore, strict=arguments.strict
         )
-        for source in find_sources(
-            _paths(arguments), arguments.stdin_filename, workspace, outcome.add_problem
-        ):
-            failed |= _check(source, workspace, outcome)
+        sources = named_sources(arguments, workspace, outcome.add_problem)
+        if arguments.fix or arguments.diff:
+            from oplens.cli.fixes import fix_sources
+
+            fix_sources(
+                sources, workspace, outcome, unsafe=arguments.unsafe_fixes, as_diff=arguments.diff
+            )
+            output_is_taken = any(source.is_stdin for source in sources)
+        for source in sources:
+            with reporting(source, outcome.add_problem):
+                failed |= _check(source, workspace, outcome, arguments)
     except UserError as error:
         outcome.add_problem(str(error))
 
-    if arguments.format == "lintrunner":
+    if arguments.diff:
+        failed = outcome.fixed > 0
+    elif output_is_taken:
+        sys.stderr.write(formats.render(arguments.format, outcome))
+    elif arguments.format == "lintrunner":
         # It throws away the findings of a linter that exits with anything else.
         emit(formats.render(arguments.format, outcome))
         return 0
     # An empty list of findings must not pass for a clean result when nothing could be checked.
-    if outcome.files_checked or not outcome.problems:
+    elif outcome.files_checked or not outcome.problems:
         emit(formats.render(arguments.format, outcome))
     for problem in outcome.problems:
         complain(problem)
-    if outcome.findings or not outcome.problems:
-        tell(_summary(outcome))
+    if outcome.findings or outcome.fixed or not outcome.problems:
+        tell(" ".join(filter(None, [_summary(outcome, arguments), _fixable(outcome, arguments)])))
     return 2 if outcome.problems else int(failed)
 
 
-def _paths(arguments: Namespace) -> list[str]:
-    paths: list[str] = arguments.paths
-    if arguments.stdin_filename is None:
-        return paths or ["."]
-    if paths and STDIN not in paths:
-        raise UserError("--stdin-filename needs `-` among the paths")
-    return paths or [STDIN]
-
-
-def _check(source: Source, workspace: Workspace, outcome: Outcome) -> bool:
+def _check(source: Source, workspace: Workspace, outcome: Outcome, arguments: Namespace) -> bool:
     """Adds to the outcome, and says whether the file's findings fail the run."""
-    try:
-        report = workspace.check(source.path)
-        if report is None:
-            names = "|".join(dialect.name for dialect in workspace.dialects)
-            raise UserError(
-                f"{source.name}: not recognised as operator YAML; if it is, pass --dialect {names}"
-            )
-        outcome.add_report(source.name, report, workspace.files)
-        strict = workspace.settings(source.path).strict
-        return any(strict or each.rule.severity is Severity.ERROR for each in report.diagnostics)
-    except UserError as error:
-        outcome.add_problem(str(error))
-    except Exception as error:
-        outcome.add_problem(f"{source.name}: {describe_crash(error)}")
-    return False
+    dialect_of(source, workspace)
+    report, analysis = workspace.check(source.path), workspace.analysis(source.path)
+    assert report and analysis
+    earlier = len(outcome.findings)
+    outcome.add_report(source.name, report, analysis, workspace.files)
+    if arguments.format == "lintrunner" and report.diagnostics:
+        from oplens.cli.fixes import add_patch
+
+        add_patch(source, workspace, outcome, earlier, unsafe=arguments.unsafe_fixes)
+    strict = workspace.settings(source.path).strict
+    return any(strict or each.rule.severity is Severity.ERROR for each in report.diagnostics)
 
 
-def _summary(outcome: Outcome) -> str:
-    def counted(number: int, noun: str) -> str:
-        return f"{number} {noun}{'' if number == 1 else 's'}"
-
+def _summary(outcome: Outcome, arguments: Namespace) -> str:
     if not outcome.files_checked:
         return "Found no operator YAML to check."
     severities = [finding.rule.severity for finding in outcome.findings]
     counts = [counted(n, each.value) for each in Severity if (n := severities.count(each))]
-    found = " and ".join(counts) or "no problems"
-    return f"Found {found} in {counted(outcome.files_checked, 'file')}."
+    found = f"{' and '.join(counts) or 'no problems'} in {counted(outcome.files_checked, 'file')}"
+    if outcome.fixed or arguments.diff:
+        verb = "Would fix" if arguments.diff else "Fixed"
+        return f"{verb} {counted(outcome.fixed, 'problem')}, leaving {found}."
+    return f"Found {found}."
+
+
+def _fixable(outcome: Outcome, arguments: Namespace) -> str:
+    safeties = [remedy.safe for each in outcome.findings if (remedy := each.automatic_remedy)]
+    safe, unsafe = safeties.count(True), safeties.count(False)
+    if arguments.fix or arguments.diff:
+        hidden = 0 if arguments.unsafe_fixes else unsafe
+        return f"--unsafe-fixes can fix {hidden} more." if hidden else ""
+    if safe and unsafe:
+        return f"--fix can fix {safe}, and {unsafe} more with --unsafe-fixes."
+    if unsafe:
+        return f"--fix --unsafe-fixes can fix {unsafe}."
+    return f"--fix can fix {safe}." if safe else ""
 
 
 class _RuleCrashes(logging.Handler):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from oplens.cli.outcome import Outcome, Place
+from oplens.cli.outcome import Outcome, Place, Remedy
 
 
 def render(outcome: Outcome) -> str:
@@ -20,10 +20,20 @@ def render(outcome: Outcome) -> str:
                 {"path": note.place.path, "message": note.message, **_range(note.place)}
                 for note in notes
             ],
+            "fixes": [_fix(remedy) for remedy in remedies],
         }
-        for rule, place, message, notes in outcome.findings
+        for rule, place, message, notes, remedies in outcome.findings
     ]
     return json.dumps(objects, indent=2) + "\n"
+
+
+def _fix(remedy: Remedy) -> dict[str, object]:
+    return {
+        "title": remedy.title,
+        "safe": remedy.safe,
+        "automatic": remedy.automatic,
+        "edits": [{"text": text, **_range(place)} for place, text in remedy.changes],
+    }
 
 
 def _range(place: Place) -> dict[str, int]:

@@ -9,12 +9,15 @@ from oplens.cli.terminal import printable
 
 
 def render(outcome: Outcome) -> str:
+    # lintrunner refuses a second patch for one file.
+    patches = outcome.patches.copy()
     lines = [
         _line(
             finding.place,
             finding.rule.severity.value,
             f"{finding.rule.code} {finding.rule.name}",
             finding.message_with_notes,
+            patches.pop(finding.place, None),
         )
         for finding in outcome.findings
     ]
@@ -23,7 +26,14 @@ def render(outcome: Outcome) -> str:
     return "".join(lines)
 
 
-def _line(place: Place | None, severity: str, name: str, description: str) -> str:
+def _line(
+    place: Place | None,
+    severity: str,
+    name: str,
+    description: str,
+    patch: tuple[str, str] | None = None,
+) -> str:
+    original, replacement = patch or (None, None)
     message = {
         "path": place and place.path,
         "line": place and place.line,
@@ -31,8 +41,8 @@ def _line(place: Place | None, severity: str, name: str, description: str) -> st
         "code": "OPLENS",
         "severity": severity,
         "name": name,
-        "original": None,
-        "replacement": None,
+        "original": original,
+        "replacement": replacement,
         # lintrunner prints it as it comes.
         "description": "\n".join(map(printable, description.split("\n"))),
     }

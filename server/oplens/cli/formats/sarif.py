@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from oplens import __version__
-from oplens.cli.outcome import Finding, Outcome, Place
+from oplens.cli.outcome import Finding, Outcome, Place, Remedy
 from oplens.engine.diagnostics import Rule
 from oplens.engine.rule_docs import rule_markdown, rule_text
 
@@ -54,6 +54,19 @@ def _result(finding: Finding, rule_index: int) -> dict[str, object]:
             {"id": number, "message": _message(note.message), **_location(note.place)}
             for number, note in enumerate(finding.notes, 1)
         ],
+        "fixes": [_fix(remedy, finding.place) for remedy in finding.remedies],
+    }
+
+
+def _fix(remedy: Remedy, place: Place) -> dict[str, object]:
+    replacements = [
+        {"deletedRegion": _region(change.place), "insertedContent": {"text": change.text}}
+        for change in remedy.changes
+    ]
+    return {
+        "description": _message(remedy.title),
+        "artifactChanges": [{"artifactLocation": _artifact(place), "replacements": replacements}],
+        "properties": {"safe": remedy.safe},
     }
 
 
@@ -63,12 +76,18 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(place: Place) -> dict[str, object]:
+    return {"physicalLocation": {"artifactLocation": _artifact(place), "region": _region(place)}}
+
+
+def _artifact(place: Place) -> dict[str, str]:
     path = Path(place.path)
-    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
-    region = {
+    return {"uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))}
+
+
+def _region(place: Place) -> dict[str, int]:
+    return {
         "startLine": place.line,
         "startColumn": place.column,
         "endLine": place.end_line,
         "endColumn": place.end_column,
     }
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

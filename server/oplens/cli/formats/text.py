@@ -34,7 +34,7 @@ def render(outcome: Outcome) -> str:
 
 
 def _finding(finding: Finding, paint: _Paint, columns: int) -> str:
-    rule, place, message, notes = finding
+    rule, place, message, notes, remedies = finding
     digits = max(len(str(each.line)) for each in (place, *(note.place for note in notes)))
     margin = paint(_GUTTER, f"{'':{digits + 1}} |")
 
@@ -51,6 +51,10 @@ def _finding(finding: Finding, paint: _Paint, columns: int) -> str:
     lines = block(place, label, message, _STYLES[rule.severity], "^")
     for note in notes:
         lines += block(note.place, "note", note.message, _NOTE, "-")
+    for remedy in remedies[:1]:
+        how = "--fix" if remedy.safe else "--fix --unsafe-fixes"
+        how = how if remedy.automatic else "in an editor"
+        lines.append(f"{paint(_NOTE, 'help:')} {printable(remedy.title)} ({how})")
     return "\n".join(lines) + "\n\n"
 
 

@@ -1,0 +1,136 @@
+"""Code actions: quick fixes, ignore comments, fixing a whole file, and refactorings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from lsprotocol import types
+
+from oplens.engine.diagnostics import Diagnostic, Edit, Fix
+from oplens.engine.edits import edits_between, fitted, in_order
+from oplens.engine.fixing import fix_all, is_sound
+from oplens.engine.suppression import ignoring
+from oplens.lsp.diagnostics import to_diagnostic
+from oplens.lsp.ranges import to_range
+from oplens.lsp.requests import Request, Requests
+from oplens.lsp.session import Session
+from oplens_grammar.text import Span
+
+QUICK_FIX = "quickfix"
+REFACTOR = "refactor.rewrite"
+FIX_ALL = "source.fixAll.oplens"
+
+# A selection can hold thousands of findings, and no menu can.
+_MOST_DIAGNOSTICS = 50
+
+
+def register(session: Session) -> None:
+    requests = session.requests
+    requests.handle(
+        types.TEXT_DOCUMENT_CODE_ACTION,
+        lambda request, params: _Actions(requests, request).offered(params),
+        types.CodeActionOptions(code_action_kinds=[QUICK_FIX, REFACTOR, "source.fixAll", FIX_ALL]),
+    )
+
+
+class _Actions:
+    def __init__(self, requests: Requests, request: Request) -> None:
+        self._supports = requests.capability
+        self._request = request
+        analysis = request.workspace.analysis(request.path)
+        assert analysis
+        self._analysis = analysis
+
+    def offered(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        declared = self._supports("text_document.code_action")
+        if declared and not declared.code_action_literal_support:
+            return []
+        request, only = self._request, params.context.only
+        span = request.span(params.range)
+        report = request.workspace.check(request.path)
+        diagnostics = report.diagnostics if report else []
+        is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        actions: list[types.CodeAction] = []
+        if _is_wanted(QUICK_FIX, only):
+            actions += self._quick_fixes(self._near(span, diagnostics))
+        if _is_wanted(REFACTOR, only):
+            fixes = self._sound(request.features.refactorings(span))
+            actions += [self._action(fix.title, REFACTOR, fix.edits) for fix in fixes]
+        # It works through the whole file, which is too much for each move of the cursor.
+        if _is_wanted(FIX_ALL, only) and (only or not is_automatic):
+            actions += self._fix_all()
+        return actions
+
+    def _near(self, span: Span, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+        """Those at the cursor or, if there are none, those on its line."""
+        found = [each for each in diagnostics if each.span.meets(span)]
+        if not found and span.start == span.end:
+            line = self._request.buffer.line_at(span.start)
+            found = [each for each in diagnostics if each.span.meets(line)]
+        return found[:_MOST_DIAGNOSTICS]
+
+    def _quick_fixes(self, diagnostics: list[Diagnostic]) -> list[types.CodeAction]:
+        request = self._request
+        repairs: list[tuple[Fix, Diagnostic, bool]] = []
+        comments: list[tuple[Fix, Diagnostic, bool]] = []
+        for found in diagnostics:
+            fixes = self._sound([*found.fixes, *request.features.fixes(found)])
+            repairs += [(fix, found, fix.automatic and fix in found.fixes[:1]) for fix in fixes]
+            comments += [
+                (fix, found, False) for fix in self._sound(ignoring(found, self._analysis))
+            ]
+        marks_preferred = self._supports("text_document.code_action.is_preferred_support")
+        actions: dict[Fix, types.CodeAction] = {}
+        for fix, found, is_preferred in repairs + comments:
+            if fix not in actions:
+                title = fix.title if fix.safe else f"{fix.title} (unsafe)"
+                actions[fix] = self._action(title, QUICK_FIX, fix.edits)
+                actions[fix].is_preferred = is_preferred if marks_preferred else None
+            shown = to_diagnostic(found, request.path, request.documents, with_related=False)
+            actions[fix].diagnostics = [*(actions[fix].diagnostics or ()), shown]
+        return list(actions.values())
+
+    def _fix_all(self) -> Iterator[types.CodeAction]:
+        request = self._request
+        fixed = fix_all(request.workspace, request.path, unsafe=False)
+        if fixed.applied:
+            edits = edits_between(request.buffer.text, fixed.text)
+            edit = self._workspace_edit({request.path: edits})
+            yield types.CodeAction("Apply all safe oplens fixes", FIX_ALL, edit=edit)
+
+    def _sound(self, fixes: Iterable[Fix]) -> list[Fix]:
+        return [fix for fix in fixes if is_sound(fix, self._analysis)]
+
+    def _action(self, title: str, kind: str, edits: Iterable[Edit]) -> types.CodeAction:
+        by_path: dict[Path, list[Edit]] = {}
+        for edit in in_order(edits):
+            path = edit.path or self._request.path
+            text = self._request.workspace.files.buffer(path).text
+            by_path.setdefault(path, []).append(fitted(edit, text))
+        return types.CodeAction(title, kind, edit=self._workspace_edit(by_path))
+
+    def _workspace_edit(self, by_path: dict[Path, list[Edit]]) -> types.WorkspaceEdit:
+        documents = self._request.documents
+        changes = {documents.uri(path): self._text_edits(path, by_path[path]) for path in by_path}
+        if not self._supports("workspace.workspace_edit.document_changes"):
+            return types.WorkspaceEdit(changes=changes)
+        versions = {document.uri: document.version for document in documents}
+        return types.WorkspaceEdit(
+            document_changes=[
+                types.TextDocumentEdit(
+                    types.OptionalVersionedTextDocumentIdentifier(uri, versions.get(uri)), edits
+                )
+                for uri, edits in changes.items()
+            ]
+        )
+
+    def _text_edits(self, path: Path, edits: list[Edit]) -> list[types.TextEdit]:
+        buffer = self._request.workspace.files.buffer(path)
+        encoding = self._request.documents.encoding
+        return [types.TextEdit(to_range(buffer, span, encoding), text) for span, text, _ in edits]
+
+
+def _is_wanted(kind: str, only: Iterable[str] | None) -> bool:
+    prefixes = (getattr(each, "value", each) for each in only or [""])
+    return any(not prefix or f"{kind}.".startswith(f"{prefix}.") for prefix in prefixes)
