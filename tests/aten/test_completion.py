@@ -169,7 +169,7 @@ def test_replaces(typed, label, result):
 
 
 def test_follows_the_files_indentation():
-    above = "\ufeff  -   func: a(Tensor self) -> int\n      dispatch:\n          CPU: a\n"
+    above = "\ufeff  -   func: a(Tensor self) -> Tensor\n      dispatch:\n          CPU: a\n"
     entry = "  -   func: b(Tensor self) -> int\n      "
     assert accept(above + entry + "d$0", "dispatch").endswith("\n      dispatch:\n          ")
     text = accept(above + "  $0", "backend kernel")

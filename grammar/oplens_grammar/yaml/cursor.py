@@ -146,7 +146,8 @@ def _entry_of(leaf: Leaf) -> Branch | None:
 
 
 def _mapping(sketch: Sketch, branch: Branch, without: Leaf) -> Mapping:
-    pairs, named = [], {}
+    pairs: list[Pair] = []
+    named: dict[str, Pair] = {}
     for key in branch.members:
         if isinstance(key, Leaf) and key is not without and key.has_colon:
             name = sketch.text_of(key)

@@ -18,12 +18,13 @@ from oplens.engine.features import Completion
 from oplens_grammar.aten.names import parse_name
 from oplens_grammar.text import Span
 
+_NOT_FOR_STRUCTURED = ("SymInt[]?",)
 _TYPE = re.compile(r"[\w?\[\]]*")
 _DEFAULT = re.compile(r"[\w.\[\]-]*")
 _ALIAS = re.compile(r"[\w!|*> -]*")
 _OPEN_ANNOTATION = re.compile(r"Tensor\(([\w!|*> -]*)")
 _ANNOTATED = re.compile(r"Tensor\(([^()]*)\)([?\[\]]*)")
-_OPEN_DEFAULT = re.compile(r"(\w+)(?:\([^()]*\))?([?\[\]\d]*) \w+=[\w.\[\]-]*")
+_OPEN_DEFAULT = re.compile(r"(\w+)(?:\([^()]*\))?((?:\?|\[\d*\])*) \w+=[\w.\[\]-]*")
 
 
 def signature(request: Request) -> Iterator[Completion]:
@@ -66,10 +67,12 @@ def _types(request: Request, place: SignaturePlace) -> Iterator[Completion]:
             offered += plain
     if place.returns is None and "method" in op.variants and re.match(r" self\b", tail):
         offered = [each for each in offered if re.fullmatch(r"Tensor(\(.*\))?", each)]
+    if place.returns is None and op.in_structured_group:
+        offered = [each for each in offered if each not in _NOT_FOR_STRUCTURED]
     space = " " if head.endswith("->") else ""
     for type_ in offered:
-        page = partial(glossary.type_, type_, profile)
-        yield request.item(type_, "type", page, text=space + type_, span=span)
+        meaning = partial(glossary.type_, type_, profile)
+        yield request.item(type_, "type", meaning, text=space + type_, span=span)
     if tail.strip()[:1] not in ("", ",", ")"):
         return
     if place.returns is None and "*" not in place.arguments and "*," not in tail:

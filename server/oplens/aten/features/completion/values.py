@@ -16,6 +16,7 @@ from oplens.engine.features import Completion
 from oplens.engine.pages import Code, Page, Prose
 from oplens_grammar.aten.schema import Argument
 
+_NEED_STRUCTURED = ("structured_inherits", "precomputed", "ufunc_inner_loop")
 _COMMON_TAGS = ("inplace_view", "view_copy", "pointwise", "core")
 _IMPLIED_TAGS = ("inplace", "out", "pt2_compliant_tag")
 
@@ -31,6 +32,8 @@ def _choices(request: Request, key: str) -> Sequence[str]:
     if "boolean" in KEYS[key].kinds:
         if request.cursor.quote:
             return ()
+        if key == "structured" and any(map(op.entry.value, _NEED_STRUCTURED)):
+            return ("True",) * may_have(op, key)
         changed, default = ("False", "True") if key == "device_guard" else ("True", "False")
         return (changed, default) if may_have(op, key) else (default,)
     match key if may_have(op, key) else None:
