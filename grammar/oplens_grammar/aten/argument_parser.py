@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +78,34 @@ def recover_piece(text: str, start_rule: str) -> tuple[Argument | None, Problem]
         return None, Problem(MALFORMED, whole, "no default follows the `=`")
     if "=" in default:
         message = "this has a second `=`; if another argument starts here, put `, ` before it"
-        return None, Problem(MALFORMED, whole, message)
-    return None, _declaration_fault(declaration, start_rule)
+        return None, Problem(MALFORMED, whole, message, _with_comma(text, start_rule))
+    problem = _declaration_fault(declaration, start_rule)
+    if problem.kind == ANNOTATION:
+        return None, _with_better_annotation(problem, declaration, start_rule)
+    if mended := _with_comma(text, start_rule):
+        return None, problem._replace(span=whole, replacement=mended)
+    return None, problem
+
+
+def _with_comma(text: str, start_rule: str) -> str | None:
+    """Where the text is two arguments that have run together."""
+    for space in islice(re.finditer(" ", text), 6):
+        halves = text[: space.start()], text[space.end() :]
+        if all(half == "*" or parse_piece(half, start_rule) for half in halves):
+            return ", ".join(halves)
+    return None
+
+
+def _with_better_annotation(problem: Problem, text: str, start_rule: str) -> Problem:
+    start, end = problem.span
+    written = text[start:end]
+    letter = next((c for c in written.lower() if "a" <= c <= "z"), "a")
+    better = f"({letter}{'!' if '!' in written else ' -> *' if '*' in written else ''})"
+    for guess in (better, "") if written.endswith(")") else ():
+        if parse_piece(text[:start] + guess + text[end:], start_rule):
+            is_misplaced = not guess and text.startswith("Tensor")
+            return problem if is_misplaced else problem._replace(replacement=guess)
+    return problem
 
 
 def _declaration_fault(text: str, start_rule: str) -> Problem:

@@ -13,7 +13,7 @@ from oplens_grammar.tokens import Problem, Word, odd_space, quoted, stripped
 
 MAX_SIGNATURE_LENGTH = 20_000
 
-_ARROW = re.compile(r"\)\s*-+\s*>\s*")
+_ARROW = re.compile(r"\)\s*[-=]+\s*>\s*")
 _BARE_ARROW = re.compile(r" -> (?![a-z*][|)])")
 _PUNCTUATION = re.compile(r"""'[^',]*'|"[^",]*"|[\[\](),]""")
 _Pieces = list[Argument | Word]
@@ -128,7 +128,10 @@ class _Recovery:
         if not arrows:
             closing = self._closing(opening)
             if closing < len(text):
-                self._fail(closing, len(text), "expected ` -> ` and the returns; `()` for none")
+                returns = text[closing + 1 :].strip(" :->")
+                mended = f") -> {returns}" if returns else None
+                message = "expected ` -> ` and the returns; `()` for none"
+                self._fail(closing, len(text), message, mended)
             else:
                 self._fail(opening, opening + 1, "this `(` is never closed")
                 # In `(a -> *)` the arrow is part of an annotation.
@@ -139,7 +142,7 @@ class _Recovery:
         if arrow.end() == len(text):
             self._fail(arrow.start() + 1, arrow.end(), "nothing follows `->`; write `()` for none")
         elif arrow[0] != ") -> ":
-            self._respace(*arrow.span(), ") -> ", "put one space on each side of `->`")
+            self._respace(*arrow.span(), ") -> ", "write ` -> ` here, with one space on each side")
         return arrow.start(), arrow.end()
 
     def _closing(self, opening: int) -> int:
@@ -232,8 +235,8 @@ class _Recovery:
     def _respace(self, start: int, end: int, replacement: str, message: str) -> None:
         self.problems.append(Problem(SPACING, Span(start, end), message, replacement))
 
-    def _fail(self, start: int, end: int, message: str) -> None:
-        self.problems.append(Problem(MALFORMED, Span(start, end), message))
+    def _fail(self, start: int, end: int, message: str, replacement: str | None = None) -> None:
+        self.problems.append(Problem(MALFORMED, Span(start, end), message, replacement))
         self.complete = False
 
 

@@ -47,6 +47,9 @@ class Finding(NamedTuple):
     related: tuple[tuple[Place, str], ...] = ()
     repairs: tuple[Repair, ...] = ()
 
+    def or_else(self, repairs: tuple[Repair, ...]) -> Finding:
+        return self._replace(repairs=self.repairs + repairs)
+
     def resolve(self, rule: Rule, document: ListDocument) -> Diagnostic:
         related = tuple(Related(place.resolve(document), note) for place, note in self.related)
         fixes = tuple(repair.resolve(document) for repair in self.repairs)
@@ -100,6 +103,8 @@ def checks_in(*modules: ModuleType) -> tuple[Check[Any], ...]:
 
 def replacement(place: Place, text: str, *, safe: bool) -> Repair:
     title = f"Change to {quoted(text.strip())}" if text.strip(", ") else "Mend the spacing"
+    if not text and not safe:
+        title = "Remove this"
     return Repair(title, ((place, text),), safe)
 
 
@@ -118,9 +123,9 @@ def one_of(words: Iterable[str], conjunction: str = "or") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
-def from_problem(place: Place, problem: Problem) -> Finding:
+def from_problem(place: Place, problem: Problem, *, safe: bool = True) -> Finding:
     if problem.replacement is None:
         return Finding(place, problem.message)
     return Finding(
-        place, problem.message, (), (replacement(place, problem.replacement, safe=True),)
+        place, problem.message, (), (replacement(place, problem.replacement, safe=safe),)
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from oplens.engine.checks import ERROR, Finding, Place, from_problem, rule
+from oplens.engine.yaml_repairs import merge_repairs, syntax_repairs
 from oplens_grammar.text import Span
 from oplens_grammar.yaml import faults
 from oplens_grammar.yaml.document import Block
@@ -24,7 +25,9 @@ def invalid_yaml(block: Block) -> Iterator[Finding]:
         - func: glow(Tensor self) -> Tensor
           variants: function, method
     """
-    return _problems(block, faults.SYNTAX, faults.UNCLOSED)
+    for finding in _problems(block, faults.SYNTAX, faults.UNCLOSED):
+        guessed = block.parsed.salvaged and not finding.repairs
+        yield finding.or_else(syntax_repairs(block, finding.place.span) if guessed else ())
 
 
 @rule("YL002", "repeated-key", ERROR)
@@ -47,15 +50,17 @@ def repeated_key(block: Block) -> Iterator[Finding]:
             CUDA: glow_cuda
     """
     for finding in _problems(block, faults.REPEATED_KEY):
-        firsts = (
-            mapping.named[pair.key.value].key
+        repeats = (
+            (item, mapping.named[pair.key.value], pair)
             for item in block.items
             for mapping in _mappings(item)
             for pair in mapping.pairs
             if pair.key.span == finding.place.span and isinstance(pair.key, Scalar)
         )
-        related = tuple((Place(block, first.span), "first given here") for first in firsts)
-        yield finding._replace(related=related[:1])
+        if repeat := next(repeats, None):
+            related = ((Place(block, repeat[1].key.span), "first given here"),)
+            finding = finding._replace(related=related, repairs=merge_repairs(block, *repeat))
+        yield finding
 
 
 @rule("YL003", "not-an-entry", ERROR)
@@ -74,7 +79,7 @@ def not_an_entry(block: Block) -> Iterator[Finding]:
             dash = block.text.rfind("-", 0, item.start)
             span = item.span if item.end > item.start else Span(dash, dash + 1)
             message = f"an entry is made of `key: value` lines, but this one is {describe(item)}"
-            yield Finding(Place(block, span), message)
+            yield Finding(Place(block, span), message, repairs=syntax_repairs(block, span))
 
 
 @rule("YL004", "limit-exceeded", ERROR)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from oplens.aten.grouping import Group, shape_of
 from oplens.aten.operators import Operator
 from oplens.aten.rules import autogen, delegation, groups
+from oplens.aten.rules.second_look import with_family_in_view
 from oplens.engine.checks import ERROR, Finding, Found, replacement, rule
 from oplens.engine.spelling import closest
 from oplens_grammar.tokens import quoted
@@ -72,7 +73,7 @@ def reconsider(analysis: NativeAnalysis, found: list[Found]) -> list[Found]:
         if group and (stray := _stray(analysis, group)):
             strays[stray.operator] = stray
             explained.update(map(analysis.group_of, stray))
-        kept.append((each, group))
+        kept.append((with_family_in_view(analysis, each), group))
     causes = [(misspelt_variant.rule, f) for s in strays.values() for f in misspelt_variant.run(s)]
     return causes + [each for each, group in kept if group is None or group not in explained]
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import signatures
 from oplens.engine.checks import WARNING, Finding, replacement, rule
 from oplens.engine.spelling import closest
 from oplens_grammar.aten.schema import Argument, element, list_size
@@ -161,7 +162,7 @@ def default_does_not_fit(op: Operator) -> Iterator[Finding]:
             message = (
                 f"only an optional type can default to `None`; write {quoted(each.type + '?')}"
             )
-            yield Finding(place, message)
+            yield Finding(place, message, repairs=signatures.make_optional(op, each))
             continue
         message = f"{quoted(each.default)} does not fit {quoted(each.type)}, which takes {expected}"
         fitting = [word for word in _COMMON_DEFAULTS if not _misfit(word, each.type)]

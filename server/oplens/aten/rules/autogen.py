@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from oplens.aten import gaps
 from oplens.aten.grouping import Family, Group, counts_as_view
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import entries
+from oplens.aten.repairs.entries import draft_of
 from oplens.aten.rules.entry_checks import check_generated
 from oplens.engine.checks import ERROR, WARNING, Finding, one_of, replacement, rule
+from oplens.engine.repairs import mend
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
@@ -60,7 +63,9 @@ def autogen_mismatch(family: Family) -> Iterator[Finding]:
     for group in family.sound_groups():
         tagged = next((each for each in group.written if each.is_generated), None)
         if tagged and (not group.complete or tagged in gaps.undeclared(group)):
-            yield Finding(tagged.at_tag("generated"), "torchgen sets this tag itself; remove it")
+            message = "torchgen sets this tag itself; remove it"
+            repairs = entries.remove_item(tagged, "tags", "generated")
+            yield Finding(tagged.at_tag("generated"), message, repairs=repairs)
         elif group.complete:
             yield from _mismatches(group)
 
@@ -87,10 +92,13 @@ def _mismatches(group: Group) -> Iterator[Finding]:
             yield Finding(place, f"{fault}; it generates {quoted(names)}", (), (repair,))
         else:
             written = any(each.name == word.text for each in group)
-            yield Finding(place, f"{fault}{', which is written out' if written else ''}; remove it")
+            message = f"{fault}{', which is written out' if written else ''}; remove it"
+            yield Finding(place, message, (), entries.remove_word(operator, "autogen", word.text))
     if missing and group.source:
         message = f"torchgen generates {one_of(missing, 'and')} from this; list that in `autogen`"
-        yield Finding(group.source.at_value("autogen"), message)
+        listed = entries.with_words(draft_of(group.source), "autogen", add=missing[::-1])
+        repairs = mend(f"List {one_of(missing, 'and')} in `autogen`", listed)
+        yield Finding(group.source.at_value("autogen"), message, repairs=repairs)
 
 
 @rule("NF533", "autogen-not-generated", WARNING, when="autogen")
@@ -114,7 +122,10 @@ def autogen_not_generated(family: Family) -> Iterator[Finding]:
         for operator in () if group.complete else group:
             for word in operator.autogen:
                 message = f"{quoted(word.text)} will not be generated, as {_why(group, operator)}"
-                yield Finding(operator.at(word), message)
+                repairs = entries.remove_word(operator, "autogen", word.text)
+                if group.source and group.source is not operator:
+                    repairs = entries.move_key(operator, group.source, "autogen") + repairs
+                yield Finding(operator.at(word), message, repairs=repairs)
 
 
 def _why(group: Group, operator: Operator) -> str:

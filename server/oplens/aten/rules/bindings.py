@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from oplens.aten import python_api
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import entries, signatures
 from oplens.engine.checks import ERROR, Finding, rule
+from oplens.engine.repairs import by_hand
 from oplens_codegen.cpp_types import returns_type
+from oplens_grammar.aten.schema import TENSOR_OPTIONS
 from oplens_grammar.tokens import quoted
 
 _SKIP_ADVICE = "or add the operator to the binding generator's skip list"
@@ -92,16 +95,23 @@ def factory_options(op: Operator) -> Iterator[Finding]:
         misnamed = is_factory and len(schema.outs) == 1 and schema.outs[0].name != "out"
         if misnamed and python_api.modules(op):
             message = "the Python binding of a factory needs this argument to be called `out`"
-            yield Finding(op.in_signature(schema.outs[0].name_span), message)
+            span = schema.outs[0].name_span
+            yield Finding(op.in_signature(span), message, (), signatures.change(op, span, "out"))
     elif is_factory != bool(schema.tensor_options) and python_api.modules(op):
         if is_factory:
             message = (
                 "Python takes this for a factory, so after `*` it needs `ScalarType? dtype`,"
                 " `Layout? layout`, `Device? device` and `bool? pin_memory`, in that order"
             )
+            completed = signatures.with_tensor_options(schema)
+            repairs = signatures.restate(op, completed, "Give it the tensor options")
+            if not any(each.name in TENSOR_OPTIONS for each in schema.inputs):
+                # Nothing says that a factory was meant, rather than another name or type.
+                repairs = entries.remove_key(op, "category_override") + by_hand(repairs)
         else:
             message = "only a factory takes tensor options; add `category_override: factory`"
-        yield Finding(op.at_name, message)
+            repairs = entries.set_key(op, "category_override", "factory")
+        yield Finding(op.at_name, message, repairs=repairs)
 
 
 def fits_any_binding(op: Operator) -> bool:

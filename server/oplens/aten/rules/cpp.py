@@ -7,6 +7,7 @@ from itertools import takewhile
 from oplens.aten.keys import EXPLICIT, IMPLICIT, NON_FUNCTIONAL
 from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
+from oplens.aten.repairs import entries, signatures
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens_codegen.cpp_types import (
     NoCppTypeError,
@@ -89,7 +90,14 @@ def scalar_default_for_list(op: Operator) -> Iterator[Finding]:
                 default_value(each.default, each.type, op.profile, symint=False)
             except NoCppTypeError as error:
                 advice = "make the type optional" if each.default == "None" else "give it a size"
-                yield Finding(op.in_signature(each.default_span), f"{error}; or {advice}")
+                repairs = signatures.change(op, each.default_span, f"[{each.default}]")
+                if each.default == "None":
+                    repairs = signatures.make_optional(op, each)
+                elif each.base not in ("int", "SymInt", "float") or not each.default[-1].isdigit():
+                    repairs = ()
+                yield Finding(
+                    op.in_signature(each.default_span), f"{error}; or {advice}", (), repairs
+                )
 
 
 @rule("NF404", "tensor-options-type", ERROR, when="arguments", needs="func", breaks="types")
@@ -116,7 +124,8 @@ def tensor_options_type(op: Operator) -> Iterator[Finding]:
         expected = "MemoryFormat?" if each.name == "memory_format" else f"{each.base}?"
         if (each in options or each.name == "memory_format") and each.type != expected:
             message = f"among tensor options, `{each.name}` must be `{expected}`"
-            yield Finding(op.in_signature(each.type_span), message)
+            repairs = signatures.change(op, each.type_span, expected)
+            yield Finding(op.in_signature(each.type_span), message, repairs=repairs)
 
 
 @rule(
@@ -142,10 +151,21 @@ def method_without_self(op: Operator) -> Iterator[Finding]:
     if self is None:
         word = next(word for word in op.entry.words("variants") if word.text == "method")
         message = "a method needs a positional argument called `self`; rename one, or remove this"
-        yield Finding(op.at(word), message)
+        repairs = entries.remove_word(op, "variants", "method")
+        first = next(iter(op.schema.positional), None)
+        if first and first.type == "Tensor":
+            repairs = (
+                signatures.change(op, first.name_span, "self", "Call the first argument `self`")
+                + repairs
+            )
+        yield Finding(op.at(word), message, repairs=repairs)
     elif self.type != "Tensor" and not _is_optional_reference(op, self):
         message = f"a method's `self` is a `Tensor`, not {quoted(self.type)}; or remove `method`"
-        yield Finding(op.in_signature(self.type_span), message)
+        repairs = signatures.change(
+            op, self.type_span, self._replace(type="Tensor", base="Tensor").annotated_type
+        )
+        repairs += entries.remove_word(op, "variants", "method")
+        yield Finding(op.in_signature(self.type_span), message, repairs=repairs)
 
 
 @rule("NF406", "mutable-optional-tensor", ERROR, when="aliasing", needs="func", breaks="types")
@@ -165,7 +185,8 @@ def mutable_optional_tensor(op: Operator) -> Iterator[Finding]:
     for each in op.schema.arguments:
         if _is_optional_reference(op, each):
             message = "a tensor that is written to cannot be optional; remove the `?`"
-            yield Finding(op.in_signature(each.type_span), message)
+            repairs = signatures.make_required(op, each)
+            yield Finding(op.in_signature(each.type_span), message, repairs=repairs)
 
 
 def _is_optional_reference(op: Operator, argument: Argument) -> bool:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from oplens.aten.grouping import Family
 from oplens.aten.keys import EXPLICIT, NON_FUNCTIONAL
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import entries, variants
 from oplens.engine.checks import ERROR, WARNING, Finding, replacement, rule, unknown_word
+from oplens.engine.repairs import Repairs
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.tokens import quoted
@@ -66,7 +68,15 @@ def _lost(family: Family, operator: Operator, out: Operator | None) -> Finding:
         related = ((out.at_name, "the out overload with these arguments"),)
         return Finding(place, f"{fault}; did you mean {quoted(out.name)}?", related, (repair,))
     outs = [each.name for each in family.written if each.structured]
-    return unknown_word(place, name, fault, outs, "add that out overload")
+    found = unknown_word(place, name, fault, outs, "add that out overload")
+    group = family.group_of(operator)
+    source = group and group.functional
+    is_ours = source and not source.source and name.startswith(f"{source.schema.name.stem}.")
+    if not (group and source and is_ours and variants.could_be_structured(group)):
+        return found.or_else(entries.remove_key(operator, _KEY))
+    added = variants.add_entry(group.written[-1], variants.out_entry(source, name, structured=True))
+    # A structured overload of nearly this name has other arguments, or it would be in the group.
+    return found._replace(repairs=added + found.repairs)
 
 
 @rule("NF312", "delegate-not-structured", ERROR, when="delegation", breaks="family")
@@ -102,11 +112,21 @@ def delegate_not_structured(family: Family) -> Iterator[Finding]:
         if target.kind is Kind.OUT and group and any(each in group for each in operators):
             related = tuple((each.at_value(_KEY), "delegates here") for each in operators)
             message = f"other variants delegate to {quoted(target.name)}; add `structured: True`"
-            yield Finding(target.at_name, message, related)
+            yield Finding(
+                target.at_name, message, related, entries.set_key(target, "structured", True)
+            )
             continue
         for operator in operators:
             message = f"{quoted(target.name)} is not a structured out overload"
-            yield Finding(operator.at_value(_KEY), message, ((target.at_name, "declared here"),))
+            related = ((target.at_name, "declared here"),)
+            yield Finding(operator.at_value(_KEY), message, related, _redirect(family, operator))
+
+
+def _redirect(family: Family, operator: Operator) -> Repairs:
+    group = family.group_of(operator)
+    if group and group.out and group.out.structured:
+        return entries.set_key(operator, _KEY, group.out.name)
+    return entries.remove_key(operator, _KEY)
 
 
 @rule("NF313", "partly-structured-group", ERROR, when="delegation", breaks="family")
@@ -143,17 +163,23 @@ def _partly_structured(operator: Operator, out: Operator) -> Finding | None:
     name = quoted(out.name)
     if not out.structured:
         message = f"the out variant with these arguments is {name}, which is not structured"
-        return Finding(operator.at_value(_KEY), message) if operator.delegate else None
+        if operator.delegate is None:
+            return None
+        return Finding(operator.at_value(_KEY), message, (), entries.remove_key(operator, _KEY))
     if operator.source:
         message = f"{name} is structured, so its functional variant must be written out"
-        return Finding(operator.source.at_value("autogen"), message)
+        entry = variants.functional_entry(out, operator.name)
+        return Finding(
+            operator.source.at_value("autogen"), message, (), variants.add_entry(out, entry)
+        )
     if operator.kind is Kind.MUTABLE:
         return Finding(operator.at_name, f"{name} is structured, so it can have no mutable variant")
     if operator.schema.tensor_options:
         place = operator.in_signature(operator.schema.tensor_options[0].span)
         return Finding(place, "a structured operator cannot take tensor options")
     if operator.delegate is None:
-        return Finding(operator.at_name, f"{name} is structured; add `{_KEY}: {out.name}` here")
+        message = f"{name} is structured; add `{_KEY}: {out.name}` here"
+        return Finding(operator.at_name, message, repairs=entries.set_key(operator, _KEY, out.name))
     if operator.delegate.value != out.name:
         place = operator.at(operator.delegate.word)
         repair = replacement(place, out.name, safe=False)
@@ -192,4 +218,5 @@ def delegate_with_composite(family: Family) -> Iterator[Finding]:
         for key in (EXPLICIT, NON_FUNCTIONAL):
             if key in operator.kernels and not (target and key in target.kernels):
                 message = "this competes with the composite kernel that a delegate gets; remove it"
-                yield Finding(operator.at_kernel_key(key), message)
+                repairs = entries.remove_kernel(operator, key)
+                yield Finding(operator.at_kernel_key(key), message, repairs=repairs)

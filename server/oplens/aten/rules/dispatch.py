@@ -3,12 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from oplens.aten.keys import COMPOSITE_KEYS, IMPLICIT, IMPLICIT_NESTED, KEYS, NON_FUNCTIONAL
+from oplens.aten.keys import (
+    COMPOSITE_KEYS,
+    EXPLICIT,
+    IMPLICIT,
+    IMPLICIT_NESTED,
+    KEYS,
+    NON_FUNCTIONAL,
+)
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import entries
+from oplens.aten.repairs.entries import draft_of
 from oplens.engine.checks import ERROR, WARNING, Finding, replacement, rule, unknown_word
+from oplens.engine.repairs import Repairs, mend
 from oplens_grammar.tokens import Word, quoted
-from oplens_grammar.yaml.nodes import Mapping, describe
+from oplens_grammar.yaml.nodes import Mapping, Scalar, describe
 
+_FORMER_KEYS = {"Math": IMPLICIT, "DefaultBackend": EXPLICIT}
 _QUALIFIED_NAME = re.compile(r"(?:[A-Za-z_]\w*::)*[A-Za-z_]\w*", re.ASCII)
 
 
@@ -29,21 +40,43 @@ def unknown_dispatch_key(op: Operator) -> Iterator[Finding]:
             CUDA: glow_cuda
     """
     usable = op.profile.generated_keys
-    for line in op.entry.dispatch:
+    for index, line in enumerate(op.entry.dispatch):
         for key in line.keys:
             if key.text in usable:
                 continue
             if key.text in op.profile.dispatch_keys:
                 message = f"torchgen generates no registrations for `{key.text}`"
-                yield Finding(op.at(key), f"{message}; register this kernel in C++ instead")
+                repairs = entries.remove_kernel(op, key.text, index)
+                yield Finding(
+                    op.at(key), f"{message}; register this kernel in C++ instead", (), repairs
+                )
             elif not key.text:
-                yield Finding(op.at(line.pair.key), "a comma here has no dispatch key beside it")
+                repairs = mend(
+                    "Remove the comma",
+                    entries.without_kernels(draft_of(op), [""], index),
+                    safe=True,
+                )
+                yield Finding(
+                    op.at(line.pair.key), "a comma here has no dispatch key beside it", (), repairs
+                )
             elif key.text in KEYS:
                 message = f"`{key.text}` is a key of the entry; indent it like `dispatch`"
-                yield Finding(op.at(key), message)
+                yield Finding(op.at(key), message, repairs=entries.dedent(op, line.pair.span))
+            elif all(
+                word in op.profile.dispatch_keys or word in _FORMER_KEYS
+                for word in key.text.split()
+            ):
+                yield _other_spelling(op, key)
             else:
                 fault = f"unknown dispatch key {quoted(key.text)}"
                 yield unknown_word(op.at(key), key.text, fault, usable)
+
+
+def _other_spelling(op: Operator, key: Word) -> Finding:
+    meant = ", ".join(_FORMER_KEYS.get(word, word) for word in key.text.split())
+    advice = "separate keys with commas" if "," in meant else "it has a new name"
+    message = f"unknown dispatch key {quoted(key.text)}; {advice}: {quoted(meant)}"
+    return Finding(op.at(key), message, repairs=(replacement(op.at(key), meant, safe=False),))
 
 
 @rule("NF202", "missing-kernel-name", ERROR, when="odd-dispatch", breaks="dispatch")
@@ -73,7 +106,14 @@ def missing_kernel_name(op: Operator) -> Iterator[Finding]:
         ):
             yield Finding(place, "inside braces a comma ends the key; put quotes around the keys")
             return
-        yield Finding(place, f"expected a kernel's name, but this is {describe(pair.value)}")
+        message = f"expected a kernel's name, but this is {describe(pair.value)}"
+        repairs: Repairs = ()
+        if isinstance(pair.key, Scalar) and isinstance(pair.value, Scalar):
+            name = entries.kernel_name(op, pair.key.value)
+            repairs = mend(
+                f"Call it {quoted(name)}", entries.with_kernel(draft_of(op), pair.key.value, name)
+            )
+        yield Finding(place, message, repairs=repairs)
 
 
 @rule("NF203", "manual-with-kernels", ERROR, when="manual_kernel_registration", breaks="dispatch")
@@ -95,7 +135,9 @@ def manual_with_kernels(op: Operator) -> Iterator[Finding]:
     if op.flag("manual_kernel_registration") and (has_table or op.in_structured_group):
         other = "a dispatch table" if has_table else "structured kernels"
         message = f"an operator that is registered by hand cannot have {other}; remove one of them"
-        yield Finding(op.at_key("manual_kernel_registration"), message)
+        repairs = entries.remove_key(op, "manual_kernel_registration")
+        repairs += entries.remove_key(op, "dispatch")
+        yield Finding(op.at_key("manual_kernel_registration"), message, repairs=repairs)
 
 
 @rule("NF204", "competing-composites", ERROR, when="composite", needs="dispatch", breaks="dispatch")
@@ -122,7 +164,8 @@ def competing_composites(op: Operator) -> Iterator[Finding]:
     if len(keys) > 1:
         message = f"`{keys[0]}` already covers every backend; keep only one composite kernel"
         related = ((op.at_kernel_key(keys[0]), "the other composite kernel"),)
-        yield Finding(op.at_kernel_key(keys[1]), message, related)
+        repairs = entries.remove_kernel(op, keys[1]) + entries.remove_kernel(op, keys[0])
+        yield Finding(op.at_kernel_key(keys[1]), message, related, repairs)
 
 
 @rule("NF205", "needless-dispatch", ERROR, when="composite", needs="dispatch structured_delegate")
@@ -149,7 +192,9 @@ def needless_dispatch(op: Operator) -> Iterator[Finding]:
         message = f"a lone implicit kernel must be called {quoted(implied)}; remove the table"
     else:
         return
-    yield Finding(op.at_kernel_key(IMPLICIT), message)
+    is_same = kernel.qualified == implied and not op.in_structured_group
+    repairs = entries.remove_key(op, "dispatch", safe=is_same)
+    yield Finding(op.at_kernel_key(IMPLICIT), message, repairs=repairs)
 
 
 @rule(
@@ -182,7 +227,7 @@ def implicit_factory(op: Operator) -> Iterator[Finding]:
     by_name = stem.startswith("new_") or stem.endswith("_like")
     if by_name or (schema.tensor_options and not schema.has_tensor_input):
         message = "a factory needs a dispatch table, usually with `CompositeExplicitAutograd`"
-        yield Finding(op.at_name, message)
+        yield Finding(op.at_name, message, (), entries.add_kernel(op, EXPLICIT, schema.cpp_name))
 
 
 @rule("NF207", "symint-kernel-without-symint", ERROR, when="symint", needs="func dispatch")
@@ -234,11 +279,12 @@ def repeated_dispatch_key(op: Operator) -> Iterator[Finding]:
             CUDA: glow_cuda
     """
     seen: dict[str, Word] = {}
-    for line in op.entry.dispatch:
+    for index, line in enumerate(op.entry.dispatch):
         for key in line.keys:
             if (first := seen.setdefault(key.text, key)) is not key:
                 message = f"`{key.text}` already has a kernel, which this replaces; remove one"
-                yield Finding(op.at(key), message, ((op.at(first), "first given here"),))
+                repairs = entries.remove_repeated_kernel(op, first, index)
+                yield Finding(op.at(key), message, ((op.at(first), "first given here"),), repairs)
 
 
 @rule("NF209", "invalid-kernel-name", WARNING, when="odd-dispatch")

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from oplens.aten.generation import out_name
 from oplens.aten.grouping import Family
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import entries, signatures
 from oplens.engine.checks import ERROR, WARNING, Finding, rule
+from oplens.engine.repairs import Repairs
 from oplens_grammar.tokens import quoted
 
 
@@ -77,7 +80,8 @@ def duplicate_signature(family: Family) -> Iterator[Finding]:
             if second not in family.blamed:
                 fault = "is already declared" if first.name == second.name else "has this signature"
                 message = f"{quoted(first.name)} {fault}; remove one of the two"
-                yield Finding(second.at_name, message, ((first.at_name, "the other entry"),))
+                related = ((first.at_name, "the other entry"),)
+                yield Finding(second.at_name, message, related, entries.remove_entry(second))
 
 
 @rule("NF503", "reused-operator-name", WARNING, when="same-name")
@@ -121,7 +125,10 @@ def _taken(first: Operator, second: Operator) -> Finding:
         if second.source
         else "give this one an overload name"
     )
+    repairs: Repairs = ()
     if first.schema.tail == second.schema.tail and not second.source:
-        advice = "remove one of the two"
+        advice, repairs = "remove one of the two", entries.remove_entry(second)
+    elif outs := [each for each in (second, first) if each.schema.outs and "out" not in each.name]:
+        repairs = signatures.rename(outs[0], out_name(outs[0].schema))
     message = f"{quoted(second.name)} is already declared; {advice}"
-    return Finding(second.at_name, message, ((first.at_name, "first declared here"),))
+    return Finding(second.at_name, message, ((first.at_name, "first declared here"),), repairs)

@@ -7,7 +7,9 @@ from oplens.aten.differences import Difference, differences
 from oplens.aten.generation import functional_name, out_name
 from oplens.aten.grouping import Family, Group, can_have_out
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import entries, signatures, variants
 from oplens.engine.checks import ERROR, Finding, rule
+from oplens.engine.repairs import Repairs
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.tokens import quoted
 
@@ -47,7 +49,8 @@ def variant_signature_mismatch(family: Family) -> Iterator[Finding]:
             f"{quoted(culprit.name)} does not pair with {quoted(model.name)}: {first.text}{more}"
         )
         related = ((model.in_signature(first.there), f"in {quoted(model.name)}"),)
-        yield Finding(culprit.in_signature(first.here), message, related)
+        repairs = signatures.align(culprit, model) + signatures.align(model, culprit)
+        yield Finding(culprit.in_signature(first.here), message, related, repairs)
 
 
 def _near_match(
@@ -89,7 +92,8 @@ def missing_functional(family: Family) -> Iterator[Finding]:
         if gaps.lone_out(family, group) or gaps.lacks_functional(group):
             culprit = group.out or group.written[-1]
             message = f"{quoted(culprit.name)} needs a functional variant with the same arguments"
-            yield Finding(culprit.at_name, f"{message}; add one")
+            repairs = variants.add_entry(culprit, variants.functional_entry(culprit))
+            yield Finding(culprit.at_name, f"{message}; add one", repairs=repairs)
 
 
 @rule("NF513", "scratch-in-group", ERROR, when="mutation", breaks="family")
@@ -168,13 +172,15 @@ def mutation_without_variants(family: Family) -> Iterator[Finding]:
         needed = "an out variant" if group.functional else "functional and out variants"
         advice = "add them" if not group.functional else "add one"
         place = culprit.at_name
+        repairs: Repairs = ()
         if source and can_have_out(source) and not source.schema.outs:
             names = [] if group.functional else [functional_name(source.schema)]
-            line = f"autogen: {', '.join([*names, out_name(source.schema)])}"
-            advice = f"give {quoted(source.name)} the line {quoted(line)}"
+            listed = ", ".join([*names, out_name(source.schema)])
+            advice = f"give {quoted(source.name)} the line {quoted(f'autogen: {listed}')}"
+            repairs = entries.set_key(source, "autogen", listed)
             place = source.at_value("autogen") if source.autogen else place
         message = f"{quoted(culprit.name)} writes to an argument, so it needs {needed}; {advice}"
-        yield Finding(place, message)
+        yield Finding(place, message, repairs=repairs)
 
 
 @rule("NF516", "mutable-needs-functional-suffix", ERROR, when="mutation", breaks="family")
@@ -210,7 +216,10 @@ def mutable_needs_functional_suffix(family: Family) -> Iterator[Finding]:
             message = (
                 f"as the functional form of {quoted(mutable.name)}, this ends in `_functional`"
             )
-            yield Finding(functional.at_name, message, ((mutable.at_name, "the mutable form"),))
+            repairs = signatures.rename(functional, functional_name(mutable.schema))
+            yield Finding(
+                functional.at_name, message, ((mutable.at_name, "the mutable form"),), repairs
+            )
 
 
 @rule("NF519", "ambiguous-alias", ERROR, when="mutation", breaks="family")
@@ -286,7 +295,10 @@ def factory_without_out(family: Family) -> Iterator[Finding]:
                 message = f"{quoted(operator.name)} takes its tensor options from `Tensor(a!) out`"
                 span = schema.outs[0].name_span if schema.outs else schema.name_span
                 related = ((functional.at_name, "this has tensor options"),)
-                yield Finding(operator.in_signature(span), f"{message}, which it lacks", related)
+                repairs = signatures.change(operator, span, "out") if len(schema.outs) == 1 else ()
+                yield Finding(
+                    operator.in_signature(span), f"{message}, which it lacks", related, repairs
+                )
 
 
 @rule("NF520", "out-without-dtype", ERROR, when="mutation")

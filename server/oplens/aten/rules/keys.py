@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from oplens.aten.keys import KEYS
 from oplens.aten.operators import Operator, has_wrong_kind
 from oplens.aten.profiles import behaviours
+from oplens.aten.repairs import entries
+from oplens.aten.repairs.entries import draft_of
+from oplens.aten.repairs.values import value_repairs
 from oplens.engine.checks import ERROR, WARNING, Finding, one_of, replacement, rule, unknown_word
+from oplens.engine.repairs import Repairs, mend
 from oplens.engine.spelling import closest
 from oplens_grammar.tokens import quoted
-from oplens_grammar.yaml.nodes import Mapping, Node, Scalar, describe, string
+from oplens_grammar.yaml.nodes import Mapping, Pair, Scalar, describe, string
 
 VARIANTS = ("function", "method")
 USUAL_VARIANTS = frozenset({*VARIANTS, "function, method", "method, function"})
@@ -36,9 +40,17 @@ def unknown_key(op: Operator) -> Iterator[Finding]:
             continue
         if key.value.partition(",")[0] in op.profile.dispatch_keys:
             message = f"{quoted(key.value)} is a dispatch key; indent it under `dispatch:`"
-            yield Finding(op.at(key), message)
+            yield Finding(op.at(key), message, repairs=_into_table(op, node, pair))
         else:
             yield unknown_word(op.at(key.word), key.value, f"unknown key {quoted(key.value)}", KEYS)
+
+
+def _into_table(op: Operator, entry: Mapping, line: Pair) -> Repairs:
+    index = entry.pairs.index(line)
+    if not (isinstance(line.key, Scalar) and (kernel := string(line.value))):
+        return ()
+    moved = entries.with_kernel(draft_of(op).remove(index), line.key.value, kernel.value)
+    return mend("Move it under `dispatch`", moved)
 
 
 @rule("NF002", "missing-func", ERROR, when="faults")
@@ -85,24 +97,7 @@ def wrong_value_kind(op: Operator) -> Iterator[Finding]:
             continue
         place = op.at_value(key)
         message = f"`{key}` must be {KEYS[key].expected}, but this is {describe(pair.value)}"
-        mended = _as_expected(op, key, pair.value)
-        repairs = (replacement(place, mended, safe=False),) if mended else ()
-        yield Finding(place, message, repairs=repairs)
-
-
-def _as_expected(op: Operator, key: str, value: Node) -> str | None:
-    kinds = KEYS[key].kinds
-    if isinstance(value, Scalar) and "boolean" in kinds:
-        return {"1": "True", "0": "False"}.get(value.value) or closest(
-            value.value, ["True", "False"]
-        )
-    if (text := string(value)) and key == "cpp_no_default_args":
-        return f"[{text.value}]"
-    words = [item.value for item in op.entry.items(key) if isinstance(item, Scalar)]
-    if value.kind == "list" and words and (len(words) == 1 or key in ("variants", "autogen")):
-        is_block = op.entry.block.text.startswith("-", value.start)
-        return None if is_block or "string" not in kinds else ", ".join(words)
-    return None
+        yield Finding(place, message, repairs=value_repairs(op, key, pair.value))
 
 
 @rule("NF004", "unknown-variant", ERROR, when="odd-variants", breaks="variants")
@@ -168,7 +163,8 @@ def foreach_device_check(op: Operator) -> Iterator[Finding]:
     """
     if op.text("device_check") != "NoCheck":
         message = "a `_foreach` operator needs `device_check: NoCheck`"
-        yield Finding(op.at_value("device_check"), message)
+        repairs = entries.set_key(op, "device_check", "NoCheck")
+        yield Finding(op.at_value("device_check"), message, repairs=repairs)
 
 
 @rule("NF007", "out-as-method", ERROR, when="odd-method", needs="variants func", breaks="variants")
@@ -188,7 +184,8 @@ def out_as_method(op: Operator) -> Iterator[Finding]:
     """
     for word in op.entry.words("variants") if op.schema.outs else ():
         if word.text == "method":
-            yield Finding(op.at(word), "an out overload can only be a function; remove `method`")
+            message = "an out overload can only be a function; remove `method`"
+            yield Finding(op.at(word), message, (), entries.remove_word(op, "variants", "method"))
             return
 
 
@@ -208,9 +205,10 @@ def method_in_module(op: Operator) -> Iterator[Finding]:
     if "method" in op.variants and op.entry.string("python_module"):
         word = next(word for word in op.entry.words("variants") if word.text == "method")
         message = "an operator in a Python module cannot be a method; remove one of the two"
-        yield Finding(
-            op.at(word), message, ((op.at_key("python_module"), "the module is set here"),)
-        )
+        related = ((op.at_key("python_module"), "the module is set here"),)
+        repairs = entries.remove_word(op, "variants", "method")
+        repairs += entries.remove_key(op, "python_module")
+        yield Finding(op.at(word), message, related, repairs[:: 1 if op.variants[1:] else -1])
 
 
 @rule("NF009", "no-default-to-drop", ERROR, when="cpp_no_default_args", needs="func")
@@ -225,20 +223,23 @@ def no_default_to_drop(op: Operator) -> Iterator[Finding]:
         - func: glow(Tensor self, int level=1) -> Tensor
           cpp_no_default_args: ['level']
     """
-    if "cpp_no_default_args" in op.faults:
+    key = "cpp_no_default_args"
+    if key in op.faults:
         return
     defaulted = [each.name or "" for each in op.schema.arguments if each.default]
-    for item in op.entry.items("cpp_no_default_args"):
+    for item in op.entry.items(key):
         name = string(item)
         if name is None:
             yield Finding(op.at(item), f"expected an argument's name, but this is {describe(item)}")
         elif name.value == "options" and op.schema.tensor_options:
-            yield Finding(op.at(item), "the default of the tensor options cannot be dropped")
+            message = "the default of the tensor options cannot be dropped"
+            yield Finding(op.at(item), message, (), entries.remove_item(op, key, name.value))
         elif name.value not in defaulted:
             exists = any(each.name == name.value for each in op.schema.arguments)
             fault = f"{quoted(name.value)} {'has no default' if exists else 'is not an argument'}"
             candidates = [] if exists else defaulted
-            yield unknown_word(op.at(name.word), name.value, fault, candidates, "remove it here")
+            found = unknown_word(op.at(name.word), name.value, fault, candidates, "remove it here")
+            yield found.or_else(entries.remove_item(op, key, name.value))
 
 
 @rule("NF010", "const-ref-on-out", ERROR, when="use_const_ref_for_mutable_tensors", needs="func")
@@ -260,7 +261,7 @@ def const_ref_on_out(op: Operator) -> Iterator[Finding]:
     refused = behaviours.CONST_REF_OUT_REFUSED in op.profile.behaviours
     if refused and op.schema.outs and op.flag(key):
         message = "out arguments are always mutable references; remove this line"
-        yield Finding(op.at_key(key), message)
+        yield Finding(op.at_key(key), message, repairs=entries.remove_key(op, key))
 
 
 @rule("NF011", "unknown-python-module", WARNING, when="python_module")

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import signatures
 from oplens.engine.checks import ERROR, Finding, rule
+from oplens.engine.repairs import by_hand
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
@@ -25,7 +27,9 @@ def inplace_with_out(op: Operator) -> Iterator[Finding]:
         out = op.schema.outs[0]
         message = f"the name says in-place, but {quoted(out.name or '')} is an out argument"
         advice = "move it before `*`, or drop the `_` from the name"
-        yield Finding(op.in_signature(out.span), f"{message}; {advice}")
+        name = op.schema.name
+        repairs = signatures.rename(op, op.name.replace(name.stem, name.out_of_place_stem, 1))
+        yield Finding(op.in_signature(out.span), f"{message}; {advice}", repairs=repairs)
 
 
 @rule("NF122", "argument-after-out", ERROR, when="aliasing", needs="func", breaks="func")
@@ -46,7 +50,14 @@ def argument_after_out(op: Operator) -> Iterator[Finding]:
         if not each.is_write:
             advice = "mark it as written to, or move it" if each.base == "Tensor" else "move it"
             message = f"out arguments come last; {advice} before the first of them"
-            yield Finding(op.in_signature(each.span), message)
+            schema = op.schema
+            keywords = sorted(schema.keywords + schema.outs, key=lambda other: other.is_write)
+            moved = signatures.with_arguments(schema, schema.positional, keywords)
+            repairs = signatures.restate(op, moved, "Put the out arguments last")
+            if sum(other.is_write for other in schema.outs) < len(schema.returns):
+                repairs = signatures.mark_written(op, each) + repairs
+            repairs = by_hand(repairs, not _is_meant_to_write(op))
+            yield Finding(op.in_signature(each.span), message, repairs=repairs)
             return
 
 
@@ -86,12 +97,15 @@ def inplace_self_not_written(op: Operator) -> Iterator[Finding]:
         return
     if self:
         message = "an in-place operator writes to `self`; mark it as `Tensor(a!)`"
-        yield Finding(op.in_signature(self.type_span), message)
+        yield Finding(
+            op.in_signature(self.type_span), message, (), signatures.mark_written(op, self)
+        )
         return
     written = next((each for each in op.schema.positional if each.is_write), None)
     if written:
         message = "an in-place operator must call the argument that it writes to `self`"
-        yield Finding(op.in_signature(written.name_span), message)
+        repairs = signatures.change(op, written.name_span, "self")
+        yield Finding(op.in_signature(written.name_span), message, repairs=repairs)
     else:
         message = "the name makes this operator in-place, so it needs a `Tensor(a!) self` argument"
         yield Finding(op.at_name, message)
@@ -112,9 +126,12 @@ def inplace_return(op: Operator) -> Iterator[Finding]:
         return
     place = op.in_signature(op.schema.returns_span)
     if self.type != "Tensor" and returns:
-        yield Finding(place, f"an in-place operator on a {quoted(self.type)} returns `()`")
+        message = f"an in-place operator on a {quoted(self.type)} returns `()`"
+        repairs = signatures.make_required(op, self) + signatures.set_returns(op, ())
+        yield Finding(place, message, repairs=repairs)
     elif self.type == "Tensor" and [each.annotation for each in returns] != [self.annotation]:
-        yield Finding(place, f"an in-place operator returns `self`: {quoted(self.annotated_type)}")
+        message = f"an in-place operator returns `self`: {quoted(self.annotated_type)}"
+        yield Finding(place, message, repairs=signatures.set_returns(op, [self]))
 
 
 @rule("NF126", "out-return", ERROR, when="aliasing", needs="func", breaks="func")
@@ -140,14 +157,15 @@ def out_return(op: Operator) -> Iterator[Finding]:
     if odd := next((each for each in outs if each.type != "Tensor"), None):
         if returns:
             message = f"with an out argument of type {quoted(odd.type)}, the operator returns `()`"
-            yield Finding(op.in_signature(whole), message)
+            repairs = signatures.make_required(op, odd) + signatures.set_returns(op, ())
+            yield Finding(op.in_signature(whole), message, repairs=repairs)
         return
     count = sum(not (each.name or "").startswith("_scratch_") for each in outs)
     if len(returns) != count:
         expected = ", ".join(each.annotated_type for each in outs[:count])
         expected = expected if count == 1 else f"({expected})"
         message = f"an out overload returns each of its out arguments: {quoted(expected)}"
-        yield Finding(op.in_signature(whole), message)
+        yield Finding(op.in_signature(whole), message, (), signatures.set_returns(op, outs[:count]))
         return
     for out, result in zip(outs, returns, strict=False):
         if out.annotation != result.annotation:
@@ -155,7 +173,8 @@ def out_return(op: Operator) -> Iterator[Finding]:
                 f"this returns {quoted(out.name or '')}, so it is {quoted(out.annotated_type)}"
             )
             related = ((op.in_signature(out.span), "the out argument"),)
-            yield Finding(op.in_signature(result.type_span), message, related)
+            repairs = signatures.set_returns(op, outs[:count])
+            yield Finding(op.in_signature(result.type_span), message, related, repairs)
             return
 
 
@@ -185,7 +204,11 @@ def unmatched_mutable_return(op: Operator) -> Iterator[Finding]:
             advice = "mark the one that is returned, or remove the annotation"
         else:
             continue
-        yield Finding(op.in_signature(result.type_span), f"{message}; {advice}")
+        repairs = by_hand(signatures.annotate(op, result, None), op.structured)
+        unmarked = schema.keywords[-len(schema.returns) :]
+        if not schema.outs and unmarked and all(each.type == "Tensor" for each in unmarked):
+            repairs = signatures.mark_written(op, unmarked[0]) + repairs
+        yield Finding(op.in_signature(result.type_span), f"{message}; {advice}", repairs=repairs)
         return
 
 
@@ -221,7 +244,9 @@ def tensor_options_with_mutation(op: Operator) -> Iterator[Finding]:
     options = op.schema.tensor_options
     if options and op.kind is not Kind.FUNCTIONAL:
         message = "only a functional operator takes these four tensor options; remove them"
-        yield Finding(op.in_signature(Span(options[0].start, options[-1].end)), message)
+        place = op.in_signature(Span(options[0].start, options[-1].end))
+        repairs = by_hand(signatures.remove_arguments(op, options), not _is_meant_to_write(op))
+        yield Finding(place, message, repairs=repairs)
 
 
 @rule("NF130", "functional-overload-mutates", ERROR, when="aliasing", needs="func", breaks="func")
@@ -236,4 +261,13 @@ def functional_overload_mutates(op: Operator) -> Iterator[Finding]:
     """
     if "functional" in op.schema.name.overload and op.kind is not Kind.FUNCTIONAL:
         message = f"the overload name says functional, but this is {op.kind.value}; rename it"
-        yield Finding(op.at_name, message)
+        name = op.schema.name
+        overload = name.overload.replace("functional", "out" if op.schema.outs else "").strip("_")
+        repairs = signatures.rename(op, name.stem + (overload and f".{overload}"))
+        yield Finding(op.at_name, message, repairs=repairs)
+
+
+def _is_meant_to_write(op: Operator) -> bool:
+    """Whether more than one stray `!` says so."""
+    returns_written = any(each.is_write for each in op.schema.returns)
+    return returns_written or op.schema.name.inplace or "out" in op.schema.name.overload

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from oplens.aten import gaps, python_api
 from oplens.aten.grouping import Family
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import entries
+from oplens.aten.repairs.entries import draft_of
 from oplens.engine.checks import ERROR, Finding, rule
+from oplens.engine.repairs import mend
 from oplens_grammar.tokens import quoted
 
 _PYTHON_KEYS = ("variants", "python_module", "category_override")
@@ -64,11 +67,26 @@ def _unreachable(out: Operator, functional: Operator | None) -> Finding:
     if functional.text("python_module") != out.text("python_module"):
         culprit = out if out.text("python_module") else functional
         message = f"{lead}; give both the same `python_module`"
-        return Finding(culprit.at_value("python_module"), message, related)
+        other = functional if culprit is out else out
+        repairs = entries.set_key(other, "python_module", culprit.text("python_module") or "")
+        removal = (
+            () if other.text("python_module") else entries.remove_key(culprit, "python_module")
+        )
+        repairs = removal + repairs if "method" in other.variants else repairs + removal
+        return Finding(culprit.at_value("python_module"), message, related, repairs)
     if "function" not in functional.variants:
         related = ((out.at_name, "the out overload"),)
-        return Finding(functional.at_value("variants"), f"{lead}; add `function` here", related)
+        repairs = mend("Add `function`", entries.as_function(draft_of(functional)))
+        return Finding(
+            functional.at_value("variants"), f"{lead}; add `function` here", related, repairs
+        )
     if python_api.takes_tensor_options(out) != python_api.takes_tensor_options(functional):
         message = f"{lead}; only one of them is a factory, so give both one `category_override`"
-        return Finding(out.at_name, message, related)
+        category = functional.text("category_override")
+        repairs = (
+            entries.set_key(out, "category_override", category)
+            if category
+            else entries.remove_key(out, "category_override")
+        )
+        return Finding(out.at_name, message, related, repairs)
     return Finding(out.at_name, f"{lead}, which has no binding under this name", related)

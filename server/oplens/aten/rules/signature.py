@@ -7,6 +7,7 @@ from oplens.aten.grouping import BERNOULLI
 from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
 from oplens.aten.profiles.model import Profile
+from oplens.aten.repairs import signatures
 from oplens.engine.checks import (
     ERROR,
     Finding,
@@ -24,6 +25,7 @@ from oplens_grammar.tokens import quoted
 
 CUSTOM_CLASS_PREFIX = "__torch__.torch.classes."
 
+_KEYWORD_STAND_INS = {"lambda": "lambd", "in": "input"}
 _FOREIGN_TYPES = {
     "double": "float",
     "int64_t": "int",
@@ -79,13 +81,24 @@ def invalid_annotation(op: Operator) -> Iterator[Finding]:
     for each in op.schema.arguments + op.schema.returns:
         is_known = each.base in op.profile.base_types or is_custom_class(each.base)
         if each.annotation and each.base != "Tensor" and is_known:
-            yield Finding(op.in_signature(each.annotation_span), no_annotation_for(each.type))
+            place, repairs = (
+                op.in_signature(each.annotation_span),
+                signatures.annotate(op, each, None),
+            )
+            yield Finding(place, no_annotation_for(each.type), repairs=repairs)
 
 
 def _problems(op: Operator, kind: str) -> Iterator[Finding]:
     for problem in op.schema.problems:
         if problem.kind == kind:
-            yield from_problem(op.in_signature(problem.span), problem)
+            place = op.in_signature(problem.span)
+            found = from_problem(place, problem, safe=kind == SPACING)
+            # Only a signature that is written just as it reads can be edited in place.
+            if found.repairs and op.entry.func and op.entry.func.source is not None:
+                title, _, safe, _ = found.repairs[0]
+                edited = signatures.change(op, problem.span, problem.replacement or "", title)
+                found = found._replace(repairs=tuple(each._replace(safe=safe) for each in edited))
+            yield found
 
 
 @rule("NF104", "unknown-type", ERROR, when="arguments", breaks="func")
@@ -104,7 +117,10 @@ def unknown_type(op: Operator) -> Iterator[Finding]:
     known = op.profile.base_types
     for each in op.schema.arguments + op.schema.returns:
         if each.base not in known and not is_custom_class(each.base):
-            yield unknown_type_finding(op.in_signature(each.base_span), each.base, op.profile)
+            found = unknown_type_finding(op.in_signature(each.base_span), each.base, op.profile)
+            if each.type in ("void", "None") and op.schema.returns == (each,):
+                found = found._replace(repairs=signatures.set_returns(op, ()))
+            yield found
 
 
 def is_custom_class(base: str) -> bool:
@@ -136,7 +152,11 @@ def invalid_operator_name(op: Operator) -> Iterator[Finding]:
     """
     fault = name_fault(op.schema.name, op.profile.augmented_assignments)
     if fault and (op.name or op.schema.complete):
-        yield _name_finding(op.at_name, *fault)
+        found, stem = _name_finding(op.at_name, *fault), op.schema.name.stem
+        if stem.endswith("_out") and (not op.schema.outs or "out" in op.schema.name.overload):
+            plain = op.name.replace(stem, stem.removesuffix("_out"), 1)
+            found = found._replace(repairs=signatures.rename(op, plain))
+        yield found
 
 
 @rule("NF109", "invalid-autogen-name", ERROR, when="autogen", breaks="autogen")
@@ -212,7 +232,8 @@ def repeated_tensor_options(op: Operator) -> Iterator[Finding]:
     if op.schema.tensor_options:
         for run in list(tensor_option_runs(list(op.schema.keywords)))[1:]:
             place = op.in_signature(Span(run[0].start, run[-1].end))
-            yield Finding(place, "the tensor options are already listed; remove these")
+            message = "the tensor options are already listed; remove these"
+            yield Finding(place, message, repairs=signatures.remove_arguments(op, run))
 
 
 @rule("NF108", "python-keyword-argument", ERROR, when="keyword")
@@ -231,7 +252,10 @@ def python_keyword_argument(op: Operator) -> Iterator[Finding]:
         name = each.name or ""
         if keyword.iskeyword(name) and (op.name, name) not in op.profile.keyword_arguments:
             message = f"`{name}` is a Python keyword; give the argument another name"
-            yield Finding(op.in_signature(each.name_span), message)
+            repairs = signatures.change(
+                op, each.name_span, _KEYWORD_STAND_INS.get(name, f"{name}_")
+            )
+            yield Finding(op.in_signature(each.name_span), message, repairs=repairs)
 
 
 @rule("NF110", "default-supplied-by-torchgen", ERROR, when=BERNOULLI, needs="func", breaks="func")
@@ -249,4 +273,5 @@ def default_supplied_by_torchgen(op: Operator) -> Iterator[Finding]:
     for each in op.schema.inputs:
         if each.default and str(each).startswith("float p"):
             message = "torchgen supplies this default itself; remove it"
-            yield Finding(op.in_signature(each.default_span), message)
+            repairs = signatures.change(op, each.span, str(each._replace(default=None)))
+            yield Finding(op.in_signature(each.default_span), message, repairs=repairs)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from oplens.aten.keys import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
 from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
+from oplens.aten.repairs import entries
+from oplens.aten.repairs.entries import draft_of
 from oplens.aten.rules.signature import unknown_type_finding
 from oplens.engine.checks import (
     ERROR,
@@ -15,6 +17,7 @@ from oplens.engine.checks import (
     rule,
     unknown_word,
 )
+from oplens.engine.repairs import by_hand, mend
 from oplens_codegen.cpp_types import NoCppTypeError, structured_type
 from oplens_grammar.aten.argument_parser import no_annotation_for
 from oplens_grammar.aten.precomputed import Precomputed, parse_precomputed
@@ -43,7 +46,8 @@ def structured_on_non_out(op: Operator) -> Iterator[Finding]:
     """
     if op.structured and op.kind is not Kind.OUT:
         message = "only an out overload is `structured`; the others use `structured_delegate`"
-        yield Finding(op.at_key("structured"), message)
+        repairs = entries.remove_key(op, "structured") if op.delegate else ()
+        yield Finding(op.at_key("structured"), message, repairs=repairs)
 
 
 @rule(
@@ -75,7 +79,13 @@ def delegate_on_out(op: Operator) -> Iterator[Finding]:
     """
     if op.delegate and op.kind is Kind.OUT:
         message = "an out overload is what the others delegate to; it says `structured: True`"
-        yield Finding(op.at_key("structured_delegate"), message)
+        repairs = entries.remove_key(op, "structured_delegate")
+        if not op.structured:
+            swapped = entries.with_key(
+                draft_of(op).remove("structured_delegate"), "structured", True
+            )
+            repairs = mend("Change to `structured: True`", swapped) + repairs
+        yield Finding(op.at_key("structured_delegate"), message, repairs=repairs)
 
 
 @rule("NF303", "structured-without-guard", ERROR, when="device_guard")
@@ -99,7 +109,8 @@ def structured_without_guard(op: Operator) -> Iterator[Finding]:
     """
     if op.in_structured_group and not op.entry.flag("device_guard", default=True):
         message = "structured kernels always guard the device; remove this line"
-        yield Finding(op.at_key("device_guard"), message)
+        repairs = entries.remove_key(op, "device_guard", safe=True)
+        yield Finding(op.at_key("device_guard"), message, repairs=repairs)
 
 
 @rule(
@@ -130,7 +141,9 @@ def needs_structured(op: Operator) -> Iterator[Finding]:
     keys = [key for key in keys if key not in op.faults]
     if keys and not op.structured:
         advice = "add `structured: True`" if op.schema.outs else "move it to the out overload"
-        yield Finding(op.at_key(keys[0]), f"`{keys[0]}` is for structured kernels; {advice}")
+        message = f"`{keys[0]}` is for structured kernels; {advice}"
+        repairs = entries.set_key(op, "structured", True) if op.schema.outs else ()
+        yield Finding(op.at_key(keys[0]), message, (), repairs + entries.remove_key(op, keys[0]))
 
 
 @rule("NF305", "needless-namespace", ERROR, when="qualified", breaks="structured_delegate")
@@ -204,7 +217,8 @@ def kernel_conflicts_with_structured(op: Operator) -> Iterator[Finding]:
                 cause = "is generated from `ufunc_inner_loop`; remove it"
             else:
                 continue
-            yield Finding(op.at(key), f"the `{key.text}` kernel {cause}")
+            repairs = by_hand(entries.remove_kernel(op, key.text), op.delegate is not None)
+            yield Finding(op.at(key), f"the `{key.text}` kernel {cause}", repairs=repairs)
             break
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from oplens.aten.operators import Operator
+from oplens.aten.repairs import entries
 from oplens.engine.checks import ERROR, Finding, replacement, rule, unknown_word
 from oplens_grammar.tokens import quoted
 from oplens_grammar.yaml.nodes import describe, string
@@ -69,7 +70,8 @@ def random_without_tag(op: Operator) -> Iterator[Finding]:
         if drops and "dropout" in (each.name or "")
     ]
     for span, cause in causes[:1]:
-        yield Finding(op.in_signature(span), f"this operator needs the tag `{SEEDED}`, as {cause}")
+        message = f"this operator needs the tag `{SEEDED}`, as {cause}"
+        yield Finding(op.in_signature(span), message, repairs=entries.add_tag(op, SEEDED))
 
 
 @rule("NF023", "inplace-view-tag", ERROR, when="view", needs="tags func", breaks="tags")
@@ -84,9 +86,9 @@ def inplace_view_tag(op: Operator) -> Iterator[Finding]:
         - func: glow(Tensor(a) self) -> Tensor(a)
     """
     if op.schema.name.inplace and "inplace_view" not in op.tags:
-        yield Finding(
-            op.at_name, "an in-place operator that makes a view needs `tags: inplace_view`"
-        )
+        message = "an in-place operator that makes a view needs `tags: inplace_view`"
+        yield Finding(op.at_name, message, repairs=entries.add_tag(op, "inplace_view"))
     elif not op.schema.name.inplace and "inplace_view" in op.tags:
         message = "`inplace_view` is for in-place operators, whose names end in `_`; remove it"
-        yield Finding(op.at_tag("inplace_view"), message)
+        repairs = entries.remove_item(op, "tags", "inplace_view")
+        yield Finding(op.at_tag("inplace_view"), message, repairs=repairs)

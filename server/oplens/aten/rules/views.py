@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from oplens.aten import gaps
 from oplens.aten.differences import differences
 from oplens.aten.grouping import Family, ViewGroup, counts_as_view, view_name
-from oplens.aten.keys import IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
+from oplens.aten.keys import COMPOSITE_KEYS, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
 from oplens.aten.operators import Operator
 from oplens.aten.profiles import behaviours
+from oplens.aten.repairs import entries, signatures, variants
+from oplens.aten.repairs.entries import draft_of
 from oplens.engine.checks import ERROR, Finding, rule
+from oplens.engine.repairs import mend
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.tokens import quoted
 
@@ -38,11 +41,14 @@ def view_name_clash(family: Family) -> Iterator[Finding]:
             continue
         if copy.is_view:
             message = f"as the copying variant of {quoted(plain.name)}, this cannot be a view too"
-            yield Finding(copy.at_name, message, ((plain.at_name, "the view"),))
+            yield Finding(
+                copy.at_name, message, ((plain.at_name, "the view"),), signatures.as_copy(copy)
+            )
         else:
             message = f"{quoted(copy.name)} has the same arguments, so this must be a view"
             advice = "annotate it as `Tensor(a)`, or rename one of them"
-            yield Finding(plain.at_name, f"{message}; {advice}", ((copy.at_name, "the copy"),))
+            related = ((copy.at_name, "the copy"),)
+            yield Finding(plain.at_name, f"{message}; {advice}", related, signatures.as_view(plain))
 
 
 @rule("NF552", "inplace-view-without-view", ERROR, when="view", breaks="family")
@@ -144,7 +150,8 @@ def missing_view_copy(family: Family) -> Iterator[Finding]:
             if each.schema.name.stem == stem and each.kind is Kind.FUNCTIONAL and each not in copies
         ]
         if family.is_sound(*unused):
-            yield _unpaired(view, unused, message)
+            added = variants.add_entry(view, variants.copy_entry(view, stem))
+            yield _unpaired(view, unused, message).or_else(added)
 
 
 def copy_stem(view: Operator) -> str:
@@ -161,9 +168,9 @@ def _unpaired(operator: Operator, candidates: list[Operator], message: str) -> F
         if found and other.schema.name.overload == overload:
             lead = f"{quoted(operator.name)} does not pair with {quoted(other.name)}"
             related = ((other.in_signature(found[0].there), f"in {quoted(other.name)}"),)
-            return Finding(
-                operator.in_signature(found[0].here), f"{lead}: {found[0].text}", related
-            )
+            repairs = signatures.align(operator, other) + signatures.align(other, operator)
+            place = operator.in_signature(found[0].here)
+            return Finding(place, f"{lead}: {found[0].text}", related, repairs)
     return Finding(operator.at_name, message)
 
 
@@ -199,14 +206,17 @@ def invalid_view_copy(family: Family) -> Iterator[Finding]:
             yield Finding(copy.at_name, f"{role} must be called {quoted(copy_stem(view))}", related)
             continue
         if "view_copy" not in copy.tags:
-            yield Finding(copy.at_name, f"{role} needs the tag `view_copy`", related)
+            repairs = entries.add_tag(copy, "view_copy")
+            yield Finding(copy.at_name, f"{role} needs the tag `view_copy`", related, repairs)
         if base != f"{view.schema.name.stem}_copy":
             continue
         kernel = copy.kernels.get(NON_FUNCTIONAL)
         if kernel is None:
-            yield Finding(
-                copy.at_key("dispatch"), f"{role} needs a `{NON_FUNCTIONAL}` kernel", related
-            )
+            table = entries.without_kernels(draft_of(copy), COMPOSITE_KEYS)
+            table = entries.with_kernel(table, NON_FUNCTIONAL, variants.copy_kernel(copy.schema))
+            repairs = mend(f"Use a `{NON_FUNCTIONAL}` kernel", table)
+            message = f"{role} needs a `{NON_FUNCTIONAL}` kernel"
+            yield Finding(copy.at_key("dispatch"), message, related, repairs)
         elif copy.name == "view_copy" and kernel.name != "view_copy_symint" and kernel.written:
             yield Finding(copy.at(kernel.written), "torchgen calls this kernel `view_copy_symint`")
 
@@ -260,16 +270,18 @@ def _view_arguments(view: Operator) -> Finding | None:
         return Finding(view.at_name, "a view needs a `Tensor(a)` as its first argument")
     first, *others = view.schema.inputs
     if first.type != "Tensor" or first.annotation is None:
-        return Finding(
-            view.in_signature(first.span), "a view aliases its first argument: `Tensor(a)`"
-        )
+        message = "a view aliases its first argument: `Tensor(a)`"
+        returns_alias = any(each.annotation for each in view.schema.returns)
+        repairs = signatures.as_view(view) if returns_alias else signatures.as_copy(view)
+        return Finding(view.in_signature(first.span), message, repairs=repairs)
     features = view.profile.behaviours
     refused = [] if behaviours.STRING_VIEW_ARGUMENTS in features else ["str"]
     refused += ["Scalar"] if behaviours.SCALAR_VIEW_ARGUMENTS_REFUSED in features else []
     for each in others:
         if each.annotation:
             message = "a view can alias only its first argument; remove this annotation"
-            return Finding(view.in_signature(each.type_span), message)
+            repairs = signatures.annotate(view, each, None)
+            return Finding(view.in_signature(each.type_span), message, repairs=repairs)
         if each.type in refused:
             message = f"in this release, a view cannot take a `{each.type}`"
             return Finding(view.in_signature(each.type_span), message)
@@ -305,7 +317,8 @@ def inplace_view_mismatch(family: Family) -> Iterator[Finding]:
             yield Finding(inplace.at_name, f"this must be named after {quoted(view.name)}", related)
         elif keys:
             message = f"{quoted(view.name)} is `{keys[0]}`, so its in-place variant must be too"
-            yield Finding(inplace.at_key("dispatch"), message, related)
+            repairs = entries.remove_key(inplace, "dispatch") if keys == [IMPLICIT] else ()
+            yield Finding(inplace.at_key("dispatch"), message, related, repairs)
 
 
 def _sound(family: Family) -> list[ViewGroup]:

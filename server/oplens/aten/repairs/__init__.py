@@ -1,0 +1,1 @@
+"""The edits that rules and refactorings make to entries."""
