@@ -90,7 +90,7 @@ def test_seeded_untidy_files_come_to_survive_the_round_trip():
 
 def test_a_broken_entry_is_left_alone():
     result, (skipped,) = formatted("- a:   b\n- a:   [c\n- a:   d\n")
-    assert (result, skipped.offset) == ("- a: b\n- a:   [c\n- a: d\n", 14)
+    assert (result, skipped.offset) == ("- a: b\n- a:   [c\n- a: d\n", 16)
 
 
 def test_a_range_in_an_indented_list_keeps_the_dashes_in_line():

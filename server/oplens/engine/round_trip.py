@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from ruamel.yaml import YAML
-from ruamel.yaml.events import ScalarEvent
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from oplens.engine.diagnostics import Edit
 from oplens.engine.edits import spliced
@@ -44,14 +44,15 @@ def round_trip(entry: str, borrowed: Collection[str], lent: Collection[str]) -> 
     `borrowed` are the anchors of earlier entries that it uses, and `lent` those of its own that
     are in use. Stand-ins for its neighbours define the first and use the second.
     """
-    before = f"- [{', '.join(f'&{name} {{_{n}: _}}' for n, name in enumerate(borrowed))}]\n"
-    after = f"- [{', '.join(f'*{name}' for name in lent)}]\n"
-    before, after = before + "- _: _\n", "- _: _\n" + after
+    before = "".join(f"- &{name} {{_{n}: _}}\n" for n, name in enumerate(borrowed)) + "- _: _\n"
+    after = "- _: _\n" + "".join(f"- *{name}\n" for name in lent)
+    entry = _END_MARKER.sub("", entry)
     if not entry.lstrip(" ").startswith("-"):
         before = after = ""  # A whole list in brackets has no neighbours.
     original = before + entry + after
     try:
-        text = _settled(spliced(original, _preparations(original)), len(before))
+        text = spliced(original, _preparations(original))
+        text = _settled(_with_values_beside_keys(text, len(before)), len(before))
     except Exception as error:  # On odd input, ruamel.yaml raises errors of every kind.
         raise Unformattable("ruamel.yaml cannot write it back") from error
     if not (text.startswith(before) and text.endswith(after) and means_the_same(original, text)):
@@ -91,7 +92,6 @@ def _written(text: str) -> str:
 def _preparations(text: str) -> Iterator[Edit]:
     """Mends what ruamel.yaml would refuse, drop or leave."""
     for gap, scalar in _gaps(text):
-        yield from (Edit(Span(*m.span()), "") for m in _END_MARKER.finditer(text, *gap))
         blanks = [Span(*found.span()) for found in _BLANK_LINE.finditer(text, *gap)]
         yield from (Edit(blank, "") for blank in blanks)
         gone = {offset for blank in blanks for offset in range(*blank)}
@@ -100,6 +100,25 @@ def _preparations(text: str) -> Iterator[Edit]:
                 yield Edit(Span(*found.span()), " ")
         if meant := _BOOLEANS.get(text[scalar.start : scalar.end]):
             yield Edit(scalar, meant)
+
+
+def _with_values_beside_keys(text: str, entry_start: int) -> str:
+    """ruamel.yaml garbles comments and blank lines inside brackets, and between a key and a value
+    that is not a block. Those comments move above the entry."""
+    edits, moved = [], ""
+    depth, previous_end, after_scalar = 0, 0, False
+    for event in events(text):
+        is_flow = isinstance(event, CollectionStartEvent) and event.flow_style
+        is_leaf = isinstance(event, ScalarEvent | AliasEvent)
+        gap = text[previous_end : event.start_mark.index]
+        is_value = after_scalar and (is_flow or is_leaf) and gap.lstrip(" ").startswith(":")
+        if "\n" in gap and (depth or is_value) and entry_start:
+            moved += "".join(f"{comment}\n" for comment in _COMMENT.findall(gap))
+            joined = " ".join(_COMMENT.sub("", gap).split()) + " "
+            edits.append(Edit(Span(previous_end, event.start_mark.index), joined))
+        depth += bool(is_flow) - bool(depth and isinstance(event, CollectionEndEvent))
+        previous_end, after_scalar = max(previous_end, event.end_mark.index), is_leaf
+    return spliced(text, [Edit(Span(entry_start, entry_start), moved), *edits])
 
 
 def _gaps(text: str) -> Iterator[tuple[Span, Span]]:
@@ -123,7 +142,7 @@ def _comments(text: str) -> Counter[str]:
 
 
 def means_the_same(old: str, new: str) -> bool:
-    before, after = parse(_END_MARKER.sub("", old), None), parse(new, None)
+    before, after = parse(old, None), parse(new, None)
     if after.problems or before.root is None or after.root is None:
         return False
     pending = [(before.root, after.root)]
