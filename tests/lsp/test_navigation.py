@@ -1,11 +1,11 @@
 import asyncio
+import sys
 
 import pytest
 from lsprotocol import types
 
 from tests.lsp import clients
 from tests.lsp.samples import UNRELATED, tags
-from tests.lsp.text_model import ENCODINGS
 
 TEXT = """\
 # Two lines
@@ -57,7 +57,7 @@ async def search(editor, query):
     return await editor.ask(types.WORKSPACE_SYMBOL, types.WorkspaceSymbolParams(query))
 
 
-@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 async def test_definitions_and_references(start, native, encoding):
     editor = await start(client=clients.rich(encoding))
     tab = await editor.open(native, "")
@@ -112,7 +112,7 @@ async def test_highlights_tell_the_declaration_from_uses(editor, native):
     assert [each.kind for each in found] == [kinds.Write, kinds.Read, kinds.Read]
 
 
-@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 async def test_outline_and_folds(start, native, encoding):
     tab = await (await start(client=clients.rich(encoding))).open(native, "")
     for text in SAVED_AS.values():
@@ -192,3 +192,24 @@ async def test_a_long_outline_is_of_the_text_that_it_was_asked_about(start, nati
     await tab.rewrite(TEXT)
     found = await asyncio.wrap_future(asked)
     assert [(each.range.start.line, each.name) for each in found] == list(enumerate(names))
+
+
+async def test_a_feature_that_raises_is_logged_and_the_server_goes_on(start, native, monkeypatch):
+    faulty = (
+        "from oplens.aten.features import navigation, outline\n"
+        "from oplens.lsp.server import serve\n"
+        "navigation.definitions = lambda *_: 1 / 0\n"
+        "outline.folds = lambda _: (1 / 0 for _ in 'x')\n"
+        "raise SystemExit(serve())"
+    )
+    monkeypatch.setattr("tests.lsp.editor.SERVER", [sys.executable, "-c", faulty])
+    editor = await start()
+    tab = await editor.open(native, TEXT)
+    assert await tab.ask(types.TEXT_DOCUMENT_DEFINITION, position=tab.at("'h|ue'")) is None
+    assert await tab.ask(types.TEXT_DOCUMENT_FOLDING_RANGE) is None
+    assert len(await references(tab, "'h|ue'")) == 3
+    await editor.settle()
+    logged = editor.client.log_messages
+    assert sum("ZeroDivisionError" in record.message for record in logged) == 2
+    assert editor.pop_ups == []
+    logged.clear()
