@@ -38,6 +38,7 @@ def check_formats(text):
         ("- a:  &k {x: y}\n- a:   *k\n", "- a: &k {x: y}\n- a: *k\n"),
         ("[{a: b},\n {a: c}]", "- {a: b}\n- {a: c}\n"),
         ("- a: >-\n       x\n       y\n", "- a: >-\n    x\n    y\n"),
+        ("\n-\n\n  a: b\n", "- a: b\n"),
         ("[]\n", "[]\n"),
     ],
 )

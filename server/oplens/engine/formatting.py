@@ -61,6 +61,14 @@ def format_list(document: ListDocument, span: Span | None = None) -> Formatted:
         except Unformattable as error:
             skipped.append(Skipped(start, str(error)))
 
+    # The round trip can drop blank lines at the very top.
+    for block in document.blocks[:2]:
+        if block not in laid_out:
+            break
+        laid_out[block] = laid_out[block].lstrip("\n")
+        if laid_out[block]:
+            break
+
     # The dashes of an indented list can only move all together.
     margin = " " * document.indent if len(laid_out) < len(document.blocks) else ""
     edits: list[Edit] = []
