@@ -96,9 +96,9 @@ CASES = {
         |     int level) -> Tensor(a!)
     """,
     "NF126 keeps names": """
-        | - func: glow(Tensor self) -> (Tensor hue, Tensor heat)
-        < - func: glow.out(Tensor self, *, Tensor(a!) h, Tensor(b!) t) -> (Tensor hue, Tensor heat)
-        > - func: glow.out(Tensor self, *, Tensor(a!) h, Tensor(b!) t) -> (Tensor(a!) hue, Tensor(b!) heat)
+        | - func: g(Tensor self) -> (Tensor h, Tensor t)
+        < - func: g.out(Tensor self, *, Tensor(a!) h, Tensor(b!) t) -> (Tensor h, Tensor t)
+        > - func: g.out(Tensor self, *, Tensor(a!) h, Tensor(b!) t) -> (Tensor(a!) h, Tensor(b!) t)
     """,
     "NF201 former name": f"""
         | {GLOW}

@@ -18,6 +18,10 @@ from oplens_grammar.yaml.writing import Value
 Step = str | int
 """A key of a mapping, or the index of an item or of a pair."""
 
+# Each step parses the entry again, and an entry can have a finding on each of its parts.
+MAX_CHARACTERS = 10_000
+MAX_PARTS = 250
+
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _LINE_END = re.compile(r"\r\n?|\n")
 _COMMA = re.compile(r"\s*,[ \t]*")
@@ -37,16 +41,19 @@ class Draft:
     @classmethod
     def of(cls, block: Block, node: Node | None) -> Draft:
         root = block.parsed.root
-        if node and isinstance(root, Sequence) and root.flow:
+        if node is None or _is_huge(block.text, node):
+            return cls(block, Span(0, 0), "", failed=True)
+        if isinstance(root, Sequence) and root.flow:
             return cls(block, node.span, f"[{block.text[node.start : node.end]}]")
         return cls(block, Span(0, len(block.text)), block.text, len(block.items) != 1)
 
     @cached_property
     def entry(self) -> Mapping | None:
+        if self.failed:
+            return None
         parsed = parse(self.text)
         root = next(iter(parsed.root.items), None) if isinstance(parsed.root, Sequence) else None
-        usable = not self.failed and not parsed.salvaged
-        return root if usable and isinstance(root, Mapping) else None
+        return root if not parsed.salvaged and isinstance(root, Mapping) else None
 
     @property
     def change(self) -> tuple[Span, str] | None:
@@ -188,6 +195,12 @@ class Draft:
 
     def _failed(self) -> Draft:
         return replace(self, failed=True)
+
+
+def _is_huge(text: str, node: Node) -> bool:
+    if node.end - node.start > MAX_CHARACTERS:
+        return True
+    return sum(text.count(mark, node.start, node.end) for mark in ":,\n") > MAX_PARTS
 
 
 def _child(node: Node | None, step: Step) -> Pair | Node | None:

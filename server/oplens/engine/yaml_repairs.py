@@ -64,13 +64,14 @@ def missing_colon(text: str, line: Span) -> tuple[Span, str] | None:
 
 def merge_repairs(block: Block, entry: Node, first: Pair, second: Pair) -> Repairs:
     """For a key that is given twice, in the entry or in a mapping right under it."""
-    if not (isinstance(entry, Mapping) and isinstance(first.key, Scalar)):
+    draft = Draft.of(block, entry)
+    if draft.failed or not (isinstance(entry, Mapping) and isinstance(first.key, Scalar)):
         return ()
     holders: list[tuple[tuple[int, ...], Node]] = [((), entry)]
     holders += [((index,), pair.value) for index, pair in enumerate(entry.pairs)]
     for path, holder in holders:
         if isinstance(holder, Mapping) and second in holder.pairs:
-            draft, key = Draft.of(block, entry), first.key.value
+            key = first.key.value
             without_first, without_second = (
                 draft.remove(*path, holder.pairs.index(pair)) for pair in (first, second)
             )

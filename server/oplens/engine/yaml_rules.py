@@ -49,15 +49,15 @@ def repeated_key(block: Block) -> Iterator[Finding]:
             CPU: glow_cpu
             CUDA: glow_cuda
     """
+    repeats = {
+        pair.key.span: (item, mapping.named[pair.key.value], pair)
+        for item in block.items
+        for mapping in _mappings(item)
+        for pair in mapping.pairs
+        if isinstance(pair.key, Scalar) and pair.key.value in mapping.named
+    }
     for finding in _problems(block, faults.REPEATED_KEY):
-        repeats = (
-            (item, mapping.named[pair.key.value], pair)
-            for item in block.items
-            for mapping in _mappings(item)
-            for pair in mapping.pairs
-            if pair.key.span == finding.place.span and isinstance(pair.key, Scalar)
-        )
-        if repeat := next(repeats, None):
+        if repeat := repeats.get(finding.place.span):
             related = ((Place(block, repeat[1].key.span), "first given here"),)
             finding = finding._replace(related=related, repairs=merge_repairs(block, *repeat))
         yield finding

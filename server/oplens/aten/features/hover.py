@@ -82,13 +82,13 @@ def _page(file: NativeFile, operator: Operator, part: Part) -> Page:
         case Role.VALUE:
             return glossary.value(part.key, text)
         case Role.TYPE:
-            return glossary.type_(text)
+            return glossary.type_(text, file.profile)
         case Role.ANNOTATION:
             return glossary.annotation(text)
         case Role.DEFAULT:
             return glossary.default(text)
         case Role.DISPATCH_KEY:
-            return glossary.dispatch_key(text)
+            return glossary.dispatch_key(text, file.profile)
         case Role.TAG:
             return glossary.tag(file, text)
         case Role.UFUNC_KEY:
