@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from oplens.engine.features import Features
 
 _YAML_RULES = [check.rule for check in YAML_CHECKS]
+_USUAL_FOLDERS = ("", "aten/src/ATen/native", "torchgen/packaged/ATen/native")
 _SAMPLE = 16_384
 _KEY = r"""(?:^|[\r\n{,\ufeff])[ \t]*(?:-[ \t]+)?["']?%s["']?[ \t]*:"""
 _SIGNATURE = re.compile(
@@ -40,6 +41,7 @@ class TagsDialect(Dialect):
     name = "tags"
     title = "tags.yaml"
     file_name = "tags.yaml"
+    usual_folders = _USUAL_FOLDERS
     rules = (*_YAML_RULES, *TAG_RULES)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
@@ -71,6 +73,8 @@ class AtenDialect(Dialect):
     name = "aten"
     title = "native_functions.yaml"
     file_name = "native_functions.yaml"
+    has_layout = True
+    usual_folders = _USUAL_FOLDERS
     rules = (
         *_YAML_RULES,
         *sorted(

@@ -40,6 +40,10 @@ class Dialect(ABC):
     file_name: str
     """What such a file is usually called; rule examples are checked under this name."""
     rules: Sequence[Rule]
+    has_layout = False
+    """Whether its files are formatted. Set it only where the framework demands a layout."""
+    usual_folders: Sequence[str] = ("",)
+    """Where in a workspace folder `file_name` is looked for, to search it while it is closed."""
 
     @abstractmethod
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
@@ -56,11 +60,6 @@ class Dialect(ABC):
         from oplens.engine.features import Features
 
         return Features()
-
-    @property
-    def has_layout(self) -> bool:
-        """Whether its files are formatted. Set it only where the framework demands a layout."""
-        return self.name == "aten"
 
     def format(self, buffer: Buffer, analysis: Analysis | None, span: Span | None) -> Formatted:
         """Only if `has_layout`. By default, that of a YAML list after a ruamel.yaml round trip."""

@@ -23,8 +23,6 @@ from oplens_grammar.text import Span
 
 MAX_MATCHES = 200
 
-# Where a workspace folder may keep a dialect's file. Looking costs a `stat` each.
-_USUAL_FOLDERS = ("", "aten/src/ATen/native", "torchgen/packaged/ATen/native")
 # Every client knows these.
 _KINDS: dict[ItemKind, types.SymbolKind] = {
     "operator": types.SymbolKind.Function,
@@ -66,7 +64,9 @@ class SymbolSearch:
         self._requests = requests
         self._documents = documents
         self._folders = folders
-        self._file_names = [dialect.file_name for dialect in dialects]
+        self._usual_places = [
+            Path(folder, each.file_name) for each in dialects for folder in each.usual_folders
+        ]
 
     def search(self, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         work = partial(_matches, "".join(params.query.lower().split()))
@@ -76,12 +76,7 @@ class SymbolSearch:
         return [match.information for match in matches[:MAX_MATCHES]]
 
     def _closed_files(self) -> list[Path]:
-        candidates = (
-            root / folder / name
-            for root in self._folders.paths
-            for folder in _USUAL_FOLDERS
-            for name in self._file_names
-        )
+        candidates = (root / place for root in self._folders.paths for place in self._usual_places)
         # By real path, since a checkout may link its packaged copy to the original.
         closed: dict[Path, Path] = {}
         for path in candidates:
