@@ -19,6 +19,8 @@ COMMANDS = {
     "check": "Lint files, folders or standard input",
     "format": "Normalise the layout of files",
     "show": "Describe an operator: its variants, C++ signatures and kernels",
+    "stub": "Write the C++ definitions that an operator demands",
+    "build": "Run the framework's generator",
     "rule": "Explain a rule, or list them all",
     "server": "Run the language server on standard input and output",
 }

@@ -11,6 +11,7 @@ from oplens.engine.diagnostics import Diagnostic, Rule
 from oplens_grammar.text import Buffer, Span
 
 if TYPE_CHECKING:
+    from oplens.engine.builds import Builder
     from oplens.engine.features import Features
     from oplens.engine.formatting import Formatted
     from oplens.engine.workspace import Workspace
@@ -60,6 +61,10 @@ class Dialect(ABC):
         from oplens.engine.features import Features
 
         return Features()
+
+    def builder(self, path: Path, workspace: Workspace) -> Builder | None:
+        """None if nothing is generated from such a file. Making one runs nothing."""
+        return None
 
     def format(self, buffer: Buffer, analysis: Analysis | None, span: Span | None) -> Formatted:
         """Only if `has_layout`. By default, that of a YAML list after a ruamel.yaml round trip."""

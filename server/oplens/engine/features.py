@@ -79,6 +79,12 @@ class Hint(NamedTuple):
     tooltip: str = ""
 
 
+class Stub(NamedTuple):
+    file_name: str
+    """What a new file for it would be called."""
+    text: str
+
+
 class Features:
     """Cheap to make, and made for each request. By default a dialect has nothing to say."""
 
@@ -117,3 +123,11 @@ class Features:
 
     def refactorings(self, span: Span) -> Iterable[Fix]:
         return ()
+
+    def operators(self, span: Span) -> Iterable[Symbol]:
+        """Those that the entries which meet the span declare, for commands and code lenses."""
+        return ()
+
+    def stub(self, name: str) -> Stub | None:
+        """The C++ that the operator of this name demands. Raises UserError for a near miss."""
+        return None
