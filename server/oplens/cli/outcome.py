@@ -81,7 +81,7 @@ class Outcome:
         def note(related: Related) -> Note:
             if related.path is None or related.path == report.path:
                 return Note(place_in(name, report.buffer, related.span), related.message)
-            place = place_in(_short_name(related.path), files.buffer(related.path), related.span)
+            place = place_in(short_name(related.path), files.buffer(related.path), related.span)
             return Note(place, related.message)
 
         def remedy(fix: Fix, is_preferred: bool) -> Iterator[Remedy]:
@@ -103,7 +103,7 @@ class Outcome:
         self.files_checked += 1
 
 
-def _short_name(path: Path) -> str:
+def short_name(path: Path) -> str:
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 

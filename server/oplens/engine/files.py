@@ -28,7 +28,7 @@ class Files:
 
     def exists(self, path: Path) -> bool:
         if path not in self._stamps:
-            self._stamps[path] = _stamp(path)
+            self._stamps[path] = stamp_of(path)
         return self._stamps[path] is not None or path in self.open
 
     def buffer(self, path: Path) -> Buffer:
@@ -38,7 +38,7 @@ class Files:
     def saved(self, path: Path) -> Buffer:
         """The text on disk, with its line ends and any byte-order mark. Raises UserError."""
         if path not in self._read:
-            self._stamps[path] = _stamp(path)
+            self._stamps[path] = stamp_of(path)
             self._read[path] = Buffer(_read(path))
         return self._read[path]
 
@@ -54,7 +54,7 @@ class Files:
 
     def refresh(self) -> bool:
         """Forgets what has changed on disk, and says whether anything has."""
-        changed = [path for path, stamp in self._stamps.items() if _stamp(path) != stamp]
+        changed = [path for path, stamp in self._stamps.items() if stamp_of(path) != stamp]
         for path in changed:
             del self._stamps[path]
             self._read.pop(path, None)
@@ -81,7 +81,7 @@ def _read(path: Path) -> str:
         raise UserError(f"{path}: {error.strerror or error}") from None
 
 
-def _stamp(path: Path) -> _Stamp:
+def stamp_of(path: Path) -> _Stamp:
     try:
         found = os.stat(path)
     except (OSError, ValueError):
