@@ -79,3 +79,8 @@ class NativeFeatures(Features):
         from oplens.aten.features.refactorings import refactorings
 
         return refactorings(self._file, span)
+
+    def operators(self, span: Span) -> Iterable[Symbol]:
+        from oplens.aten.features.declared import operators
+
+        return operators(self._file.analysis, span)
