@@ -1,4 +1,4 @@
-"""Code actions: quick fixes, ignore comments, fixing a whole file, and refactorings."""
+"""Code actions: quick fixes, ignore comments, fixing a whole file, refactorings and stubs."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from oplens.engine.diagnostics import Diagnostic, Edit, Fix
 from oplens.engine.edits import edits_between, fitted, in_order
 from oplens.engine.fixing import fix_all, is_sound
 from oplens.engine.suppression import ignoring
+from oplens.lsp import stubs
 from oplens.lsp.diagnostics import to_diagnostic
 from oplens.lsp.ranges import to_range
 from oplens.lsp.requests import Request, Requests
@@ -30,7 +31,9 @@ def register(session: Session) -> None:
     requests.handle(
         types.TEXT_DOCUMENT_CODE_ACTION,
         lambda request, params: _Actions(requests, request).offered(params),
-        types.CodeActionOptions(code_action_kinds=[QUICK_FIX, REFACTOR, "source.fixAll", FIX_ALL]),
+        types.CodeActionOptions(
+            code_action_kinds=[QUICK_FIX, stubs.ACTION_KIND, REFACTOR, "source.fixAll", FIX_ALL]
+        ),
     )
 
 
@@ -57,6 +60,8 @@ class _Actions:
         if _is_wanted(REFACTOR, only):
             fixes = self._sound(request.features.refactorings(span))
             actions += [self._action(fix.title, REFACTOR, fix.edits) for fix in fixes]
+        if _is_wanted(stubs.ACTION_KIND, only):
+            actions += stubs.actions(request, params.text_document.uri, span)
         # It works through the whole file, which is too much for each move of the cursor.
         if _is_wanted(FIX_ALL, only) and (only or not is_automatic):
             actions += self._fix_all()

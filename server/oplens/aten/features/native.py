@@ -14,6 +14,7 @@ from oplens.engine.features import (
     Hover,
     Location,
     Reference,
+    Stub,
     Symbol,
     Token,
 )
@@ -84,3 +85,8 @@ class NativeFeatures(Features):
         from oplens.aten.features.declared import operators
 
         return operators(self._file.analysis, span)
+
+    def stub(self, name: str) -> Stub | None:
+        from oplens.aten.features.stub import stub
+
+        return stub(self._file.analysis, name)
