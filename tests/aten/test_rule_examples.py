@@ -15,7 +15,8 @@ NATIVE, TAGS, SETTINGS = "native_functions.yaml", "tags.yaml", "oplens.toml"
 
 # The examples of a rule that dialects share are written for the first of them.
 DIALECT_OF = {rule: dialect for dialect in reversed(DIALECTS) for rule in dialect.rules}
-RULES = sorted(DIALECT_OF, key=lambda rule: rule.code)
+ALL_RULES = sorted(DIALECT_OF, key=lambda rule: rule.code)
+RULES = [rule for rule in ALL_RULES if rule.has_examples]
 TORCHGEN_RULES = [rule for rule in RULES if DIALECT_OF[rule].name in ("aten", "tags")]
 
 
@@ -48,7 +49,12 @@ def verdict(rule, example, folder):
 
 
 def test_codes_and_names_are_unique():
-    assert len({rule.code for rule in RULES}) == len({rule.name for rule in RULES}) == len(RULES)
+    assert len({rule.code for rule in ALL_RULES}) == len(ALL_RULES)
+    assert len({rule.name for rule in ALL_RULES}) == len(ALL_RULES)
+
+
+def test_only_what_a_build_reports_lacks_examples():
+    assert [rule.name for rule in ALL_RULES if not rule.has_examples] == ["generator-failure"]
 
 
 @each(RULES)

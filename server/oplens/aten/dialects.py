@@ -13,6 +13,7 @@ from oplens.aten.profiles.model import Profile
 from oplens.aten.rules.across_families import misspelt_variant
 from oplens.aten.rules.entry_checks import ENTRY_CHECKS
 from oplens.aten.rules.family_checks import FAMILY_CHECKS
+from oplens.aten.rules.generator import GENERATOR_FAILURE
 from oplens.aten.tags_file import TAG_RULES, TagsAnalysis
 from oplens.engine.dialect import Analysis, Dialect
 from oplens.engine.list_analysis import YAML_CHECKS
@@ -20,6 +21,7 @@ from oplens.engine.workspace import Workspace
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
+    from oplens.engine.builds import Builder
     from oplens.engine.features import Features
 
 _YAML_RULES = [check.rule for check in YAML_CHECKS]
@@ -79,7 +81,7 @@ class AtenDialect(Dialect):
         *_YAML_RULES,
         *sorted(
             [check.rule for checks in (ENTRY_CHECKS, FAMILY_CHECKS) for check in checks]
-            + [misspelt_variant.rule],
+            + [misspelt_variant.rule, GENERATOR_FAILURE],
             key=lambda rule: rule.code,
         ),
     )
@@ -107,6 +109,11 @@ class AtenDialect(Dialect):
 
         assert isinstance(analysis, NativeAnalysis)
         return NativeFeatures(NativeFile(analysis, path, workspace))
+
+    def builder(self, path: Path, workspace: Workspace) -> Builder:
+        from oplens.aten.building import NativeBuilder
+
+        return NativeBuilder(path, workspace)
 
 
 def profile_of(path: Path, workspace: Workspace) -> Profile:

@@ -40,6 +40,11 @@ class Rule:
         return self._sections()[0].partition("\n")[2].strip()
 
     @property
+    def has_examples(self) -> bool:
+        """False for a fault that no file alone can show."""
+        return len(self._sections()) > 1
+
+    @property
     def bad(self) -> str:
         return self._sections()[1]
 

@@ -15,7 +15,7 @@ def rule_markdown(rule: Rule, level: int = 1) -> str:
         f"**{rule.severity.value.capitalize()}.** {rule.summary}",
         rule.explanation,
     ]
-    for label, example in (("Bad", rule.bad), ("Good", rule.good)):
+    for label, example in _examples(rule):
         parts.append(f"{label}:")
         for name, text in _files(example):
             parts += [name and f"`{name}`", f"```yaml\n{text}```"]
@@ -24,12 +24,16 @@ def rule_markdown(rule: Rule, level: int = 1) -> str:
 
 def rule_text(rule: Rule) -> str:
     parts = [f"{rule.code} {rule.name} ({rule.severity.value})", rule.summary, rule.explanation]
-    for label, example in (("Bad", rule.bad), ("Good", rule.good)):
+    for label, example in _examples(rule):
         parts.append(f"{label}:")
         for name, text in _files(example):
             heading = f"# {name}\n" if name else ""
             parts.append(textwrap.indent(heading + text.rstrip("\n"), "    "))
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _examples(rule: Rule) -> list[tuple[str, str]]:
+    return [("Bad", rule.bad), ("Good", rule.good)] if rule.has_examples else []
 
 
 def _files(example: str) -> list[tuple[str, str]]:

@@ -1,0 +1,56 @@
+"""What the drivers of torchgen's generators share."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from oplens_codegen.drivers.launch import import_package
+
+NEEDS = (("yaml", "PyYAML"), ("typing_extensions", "typing_extensions"))
+
+
+def import_generator(root: str, module: str) -> Any:
+    """A module of the torchgen in a folder."""
+    import_package("torchgen", os.path.join(root, "torchgen"))
+    return import_module(f"torchgen.{module}")
+
+
+@contextmanager
+def as_main(generator: Any, arguments: list[str]) -> Iterator[None]:
+    """torchgen names the main module in the "@generated" line of each file."""
+    sys.modules["__main__"].__file__ = generator.__file__
+    sys.argv = [generator.__file__, *arguments]
+    output = io.StringIO()
+    try:
+        with redirect_stdout(output):
+            yield
+    finally:
+        for line in output.getvalue().splitlines():
+            # It looks for checked-in headers in what is our empty staging folder.
+            if not ("c_shim_" in line and line.endswith(".h not found")):
+                print(line)
+
+
+def read_list(text: str) -> list[Any]:
+    yaml = import_module("yaml")
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or []
+
+
+def list_text(entries: list[Any]) -> str:
+    yaml = import_module("yaml")
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    return str(yaml.dump(entries, Dumper=dumper, sort_keys=False))
+
+
+def write_text(path: Path, text: str) -> str:
+    """Keeps the line ends as they are."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode("utf-8"))
+    return str(path)

@@ -1,0 +1,241 @@
+"""Builds native_functions.yaml with the user's torchgen."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from oplens.aten import slices
+from oplens.aten.analysis import NativeAnalysis
+from oplens.aten.dialects import ATEN, TAGS
+from oplens.aten.rules.generator import GENERATOR_FAILURE
+from oplens.aten.torchgen_layout import Layout, find_torchgen, layout_of, torchgen_root
+from oplens.engine.builds import BuildOptions
+from oplens.engine.dialect import Analysis
+from oplens.engine.driver_builder import DriverBuilder
+from oplens.engine.errors import UserError
+from oplens.engine.generator_child import Generator
+from oplens.engine.meaning import digest
+from oplens.engine.settings import did_you_mean
+from oplens.engine.snapshots import Snapshot, stamp_of
+from oplens.engine.workspace import Workspace
+from oplens_grammar.aten.names import family_of, parse_name
+from oplens_grammar.text import Buffer, Span
+from oplens_grammar.yaml.document import ListDocument
+
+_PER_OPERATOR = "per-operator-headers"
+_AUTOGRAD_FLAGS = frozenset({"autograd", "python-bindings"})
+# Tensor.h, the dispatcher or ATen.h includes these, and nearly every source file one of those.
+_WIDE = frozenset(
+    {
+        "core/TensorBody.h",
+        "core/aten_interned_strings.h",
+        "core/enum_tag.h",
+        "MethodOperators.h",
+        "Functions.h",
+        "NativeFunctions.h",
+        "Operators.h",
+    }
+)
+_CONTEXT = re.compile(r"\n +in .*\.yaml:\d+:")
+_MAX_MESSAGE = 600
+
+
+class NativeSnapshot(Snapshot):
+    rule = GENERATOR_FAILURE
+
+    def __init__(
+        self,
+        path: Path,
+        analyses: Mapping[Path, Analysis],
+        layout: Layout,
+        derivatives: Buffer | None,
+        flags: frozenset[str],
+    ) -> None:
+        """`derivatives` is None unless the flags call for autograd's generators."""
+        native = analyses[path]
+        assert isinstance(native, NativeAnalysis)
+        assert layout.tags
+        self.analyses = analyses
+        self.has_slices = _PER_OPERATOR in flags
+        self._path, self._native, self._layout, self._flags = path, native, layout, flags
+        self._tags, self._derivatives = analyses[layout.tags].buffer, derivatives
+
+    def fingerprint(self) -> object:
+        layout = self._layout
+        folders = [layout.templates, *(each.parent for each in layout.shim_headers[:1])]
+        lists = [self._tags]
+        if self._derivatives:
+            folders.append(layout.autograd)
+            lists.append(self._derivatives)
+        return (
+            slices.meaning(self._native),
+            [digest(ListDocument(each.text)) for each in lists],
+            sorted(self._flags),
+            stamp_of(filter(None, folders), skip=("derivatives.yaml",)),
+        )
+
+    def full_task(self) -> dict[str, object]:
+        layout = self._layout
+        return {
+            "native_functions": self._native.buffer.text,
+            "entries": None,
+            "tags": self._tags.text,
+            "templates": str(layout.templates),
+            "flags": sorted(self._flags),
+            "headers_only": False,
+            "shim_headers": [str(each) for each in layout.shim_headers],
+            "autograd": self._derivatives and str(layout.autograd),
+            "derivatives": self._derivatives and self._derivatives.text,
+            "borrowed": layout.borrowed,
+        }
+
+    def slice_task(self, families: Collection[str] | None) -> dict[str, object]:
+        task = self.full_task()
+        if families is not None:
+            task["native_functions"] = slices.slice_text(self._native, families)
+        task.update(flags=sorted(self._flags | {_PER_OPERATOR}), headers_only=True)
+        return task | {"shim_headers": [], "autograd": None, "derivatives": None}
+
+    def trial_task(self, entries: Sequence[int]) -> dict[str, object]:
+        borrowed = ["derivatives", "deprecated"]
+        return self.full_task() | {"entries": entries, "shim_headers": [], "borrowed": borrowed}
+
+    def entries_by_family(self) -> dict[str, list[int]]:
+        families: dict[str, list[int]] = {}
+        for index, operator in enumerate(self._native.all_entries()):
+            families.setdefault(operator.family, []).append(index)
+        return families
+
+    def changed_since(self, old: NativeSnapshot) -> set[str]:
+        return slices.changed_families(old._native, self._native)
+
+    def families_named(self, operators: Sequence[str]) -> set[str]:
+        found = set()
+        for name in operators:
+            key = _family_named(self._native, name)
+            if key is None:
+                hint = did_you_mean(name, [each.name for each in self._native.all_entries()])
+                raise UserError(f"{self._path} declares no operator `{name}`{hint}")
+            found.add(key)
+        return found
+
+    def operators_of(self, families: Collection[str]) -> list[str]:
+        first = (self._native.families[key].written[0] for key in families)
+        return sorted(each.name.partition(".")[0] for each in first)
+
+    def files_of(self, families: Collection[str]) -> list[str]:
+        return [name for key in sorted(families) for name in _headers(self._native, key)]
+
+    def place_of(self, entry: int) -> tuple[Path, Span]:
+        found = list(self._native.all_entries())[entry].entry
+        node = found.string("func") or found.node
+        assert node
+        return self._path, node.span.shifted(self._native.document.start_of(found.block))
+
+    def place_at(self, name: str, line: int) -> tuple[Path, Span] | None:
+        layout = self._layout
+        path, buffer = {
+            "native_functions": (self._path, self._native.buffer),
+            "tags": (layout.tags, self._tags),
+            "derivatives": (layout.derivatives, self._derivatives),
+        }[name]
+        if path is None or buffer is None or name in layout.borrowed:
+            return None
+        span = buffer.line(line - 1)
+        if name == "native_functions":
+            start_of = self._native.document.start_of
+            on_line = [
+                index
+                for index, each in enumerate(self._native.all_entries())
+                if each.entry.node
+                and span.touches(start_of(each.entry.block) + each.entry.node.start)
+            ]
+            return self.place_of(on_line[0]) if len(on_line) == 1 else None
+        text = buffer.text[span.start : span.end]
+        return path, Span(span.end - len(text.lstrip("- ")), span.end)
+
+    def summary(self, message: str) -> str:
+        text = " ".join(_CONTEXT.split(message, 1)[0].split())
+        return text if len(text) <= _MAX_MESSAGE else text[:_MAX_MESSAGE] + "…"
+
+
+class NativeBuilder(DriverBuilder[NativeSnapshot]):
+    folder_name = "ATen"
+
+    def inputs(self) -> list[Path]:
+        root = None
+        # A setting that is wrong is for the build to report.
+        with suppress(UserError):
+            root = torchgen_root(self.path, self.disk())
+        layout = layout_of(self.path, root)
+        beside = [self.path.with_name(name) for name in (TAGS.file_name, "derivatives.yaml")]
+        found = [self.path, layout.tags, layout.derivatives, *beside]
+        return list(dict.fromkeys(filter(None, found)))
+
+    def files_of(self, operator: str, options: BuildOptions) -> list[Path]:
+        self.disk()
+        native = self.saved_analysis(self.path, ATEN)
+        assert isinstance(native, NativeAnalysis)
+        key, folder = _family_named(native, operator), self.folder(options)
+        base = parse_name(operator.removeprefix("aten::")).base
+        names = _headers(native, key, base) if key else []
+        return [folder / name for name in names if os.path.isfile(folder / name)]
+
+    def generator(self, disk: Workspace) -> Generator:
+        return find_torchgen(self.path, disk, "oplens_codegen.drivers.aten")
+
+    def snapshot(
+        self, disk: Workspace, generator: Generator, options: BuildOptions
+    ) -> NativeSnapshot:
+        layout = layout_of(self.path, generator.root)
+
+        def needed(found: Path | None, what: str) -> Path:
+            if found is None:
+                raise UserError(
+                    f"found no {what}, neither with {self.path} nor with the torchgen in "
+                    f"{generator.root}; point --torchgen at a whole checkout or an installed torch"
+                )
+            return found
+
+        needed(layout.templates, "ATen/templates folder")
+        tags = needed(layout.tags, TAGS.file_name)
+        derivatives = None
+        if options.flags & _AUTOGRAD_FLAGS:
+            needed(layout.autograd, "autograd/gen_autograd.py")
+            derivatives = disk.files.saved(needed(layout.derivatives, "derivatives.yaml"))
+        analyses = {
+            self.path: self.saved_analysis(self.path, ATEN),
+            tags: self.saved_analysis(tags, TAGS),
+        }
+        return NativeSnapshot(self.path, analyses, layout, derivatives, options.flags)
+
+    def is_wide(self, name: str) -> bool:
+        return name in _WIDE
+
+
+def _family_named(native: NativeAnalysis, name: str) -> str | None:
+    """A name without an overload stands for all of them."""
+    name = name.removeprefix("aten::")
+    key = family_of(parse_name(name))
+    family = native.families.get(key)
+    if family is None:
+        return None
+    is_known = "." not in name or name.endswith(".default")
+    return key if is_known or any(each.name == name for each in family.operators) else None
+
+
+def _headers(native: NativeAnalysis, key: str, first: str = "") -> list[str]:
+    """A family's, beginning with those of the operators whose base name is `first`."""
+    members = sorted(native.families[key].operators, key=lambda o: o.schema.name.base != first)
+    names = (name for each in members for name in slices.header_names(each))
+
+    def is_anothers(name: str) -> bool:
+        # `glow_meta.h` may be the main header of an operator `glow_meta`.
+        owner = family_of(parse_name(name.removesuffix(".h")))
+        return owner != key and owner in native.families
+
+    return [f"ops/{name}" for name in dict.fromkeys(names) if not is_anothers(name)]
