@@ -90,11 +90,11 @@ class Bench:
 
     def time_in_turns(self, commands: Sequence[Sequence[str]]) -> list[float]:
         """Median wall times after one warm-up. Taking turns spreads other load evenly."""
-        rounds = [[self._time(command) for command in commands] for _ in range(self.runs + 1)]
+        rounds = [[self.time(command) for command in commands] for _ in range(self.runs + 1)]
         return [median(times) for times in zip(*rounds[1:], strict=True)]
 
-    def _time(self, command: Sequence[str]) -> float:
-        environment = self.environment()
+    def time(self, command: Sequence[str], **variables: str) -> float:
+        environment = self.environment() | variables
         began = time.perf_counter()
         done = subprocess.run(command, env=environment, cwd=self.scratch, capture_output=True)
         seconds = time.perf_counter() - began

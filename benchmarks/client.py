@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -24,10 +24,7 @@ _SUPPORT = {
     "hover": {"contentFormat": ["markdown"]},
     "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
 }
-_SET_UP = {
-    "capabilities": {"textDocument": _SUPPORT},
-    "initializationOptions": {"torchVersion": RELEASE},
-}
+_CAPABILITIES = {"textDocument": _SUPPORT, "experimental": {"oplensStatus": True}}
 
 
 class Client:
@@ -35,6 +32,7 @@ class Client:
         self._to_server = to_server
         self._from_server = from_server
         self._requests = 0
+        self.status: Any = None
 
     def notify(self, method: str, params: object, **more: object) -> None:
         body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params} | more).encode()
@@ -58,6 +56,12 @@ class Client:
                 if (params["uri"], params.get("version")) == (uri, version):
                     return params["diagnostics"]
 
+    def await_status(self, condition: Callable[[Any], object]) -> Any:
+        """The next `oplens/status` that meets the condition."""
+        while not (self._read().get("method") == "oplens/status" and condition(self.status)):
+            pass
+        return self.status
+
     def _read(self) -> Any:
         length = 0
         while line := self._from_server.readline().strip():
@@ -68,16 +72,25 @@ class Client:
         message = json.loads(self._from_server.read(length))
         if message.get("method") == "window/showMessage":
             raise BenchmarkError(message["params"]["message"])
+        if message.get("method") == "oplens/status":
+            self.status = message["params"]
         return message
 
 
 @contextmanager
-def connect(command: Sequence[str], root: Path, environment: Mapping[str, str]) -> Iterator[Client]:
+def connect(
+    command: Sequence[str], root: Path, environment: Mapping[str, str], settings: object = None
+) -> Iterator[Client]:
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as server:
         assert server.stdin and server.stdout
         client = Client(server.stdin, server.stdout)
-        client.request("initialize", {"rootUri": root.as_uri(), **_SET_UP})
+        set_up = {
+            "rootUri": root.as_uri(),
+            "capabilities": _CAPABILITIES,
+            "initializationOptions": settings or {"torchVersion": RELEASE},
+        }
+        client.request("initialize", set_up)
         client.notify("initialized", {})
         yield client
         client.request("shutdown", None)

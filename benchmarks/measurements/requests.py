@@ -39,7 +39,7 @@ def _time(bench: Bench, method: str, edits: int) -> list[float]:
             edit = {"textDocument": {"uri": uri, "version": version}, "contentChanges": [change]}
             params: dict[str, Any] = {"textDocument": {"uri": uri}}
             if method in _AT_THE_CURSOR.values():
-                params["position"] = _cursor_after(change)
+                params["position"] = cursor_after(change)
             began = perf_counter()
             client.notify("textDocument/didChange", edit)
             result = client.request(f"textDocument/{method}", params)
@@ -50,7 +50,7 @@ def _time(bench: Bench, method: str, edits: int) -> list[float]:
     return times
 
 
-def _cursor_after(change: Change) -> dict[str, int]:
+def cursor_after(change: Change) -> dict[str, int]:
     start = change["range"]["start"]
     if change["text"] == "\n":
         return {"line": start["line"] + 1, "character": 0}

@@ -19,8 +19,14 @@ SERVER = [sys.executable, "-m", "oplens", "server"]
 TIMEOUT = 60
 
 
-def capabilities(*, encoding=None, related=True, watch=False, relative=True, pull=False):
+def capabilities(
+    *, encoding=None, related=True, watch=False, relative=True, pull=False, builds=False
+):
     return types.ClientCapabilities(
+        window=types.WindowClientCapabilities(
+            work_done_progress=builds, show_document=types.ShowDocumentClientCapabilities(builds)
+        ),
+        experimental={"oplensStatus": True} if builds else None,
         general=types.GeneralClientCapabilities(position_encodings=encoding and [encoding]),
         text_document=types.TextDocumentClientCapabilities(
             publish_diagnostics=types.PublishDiagnosticsClientCapabilities(
@@ -45,6 +51,14 @@ def folder(path):
     return types.WorkspaceFolder(path.as_uri(), path.name)
 
 
+async def until(condition):
+    async def poll():
+        while not condition():
+            await asyncio.sleep(0.01)
+
+    await asyncio.wait_for(poll(), TIMEOUT)
+
+
 class Editor:
     def __init__(self, features=None):
         """`features` replaces the client's handlers, by method."""
@@ -53,6 +67,7 @@ class Editor:
         self.registrations = {}
         self.encoding = None
         self.offers = None
+        self.statuses = []
         self._opened = 0
 
         def publish(params):
@@ -67,6 +82,7 @@ class Editor:
                 del self.registrations[each.id]
 
         own = {
+            "oplens/status": lambda params: self.statuses.append(params),
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: publish,
             types.CLIENT_REGISTER_CAPABILITY: register,
             types.CLIENT_UNREGISTER_CAPABILITY: unregister,
@@ -85,6 +101,8 @@ class Editor:
         self.encoding = result.capabilities.position_encoding
 
     async def stop(self):
+        if self.client.stopped:
+            return
         await asyncio.wait_for(self.client.shutdown_session(), TIMEOUT)
         await self.client.stop()
 
@@ -95,6 +113,17 @@ class Editor:
             return await asyncio.wait_for(
                 self.client.protocol.send_request_async(method, params), TIMEOUT
             )
+
+    async def command(self, name, *arguments):
+        params = types.ExecuteCommandParams(name, list(arguments))
+        return await self.ask(types.WORKSPACE_EXECUTE_COMMAND, params)
+
+    async def built(self):
+        """The status once no build is under way."""
+        await self.settle()
+        await until(lambda: self.statuses and self.statuses[-1].state != "building")
+        await self.settle()
+        return self.statuses[-1]
 
     async def settle(self):
         """Returns when the server has nothing left to say, without sleeping.

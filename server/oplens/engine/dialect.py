@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from oplens.engine.diagnostics import Diagnostic, Rule
 from oplens_grammar.text import Buffer, Span
@@ -29,6 +29,18 @@ class Analysis(ABC):
     @abstractmethod
     def entry_at(self, offset: int) -> Span | None:
         """The top-level entry that holds the offset."""
+
+
+class Toolchain(NamedTuple):
+    """The release that a file is checked against."""
+
+    framework: str
+    version: str
+    """Empty where a checkout does not say."""
+    source: Path | None
+    """The folder that its facts were read from; None for a built-in profile."""
+    can_build: bool
+    """Whether there is a generator to run."""
 
 
 class Dialect(ABC):
@@ -64,6 +76,10 @@ class Dialect(ABC):
 
     def builder(self, path: Path, workspace: Workspace) -> Builder | None:
         """None if nothing is generated from such a file. Making one runs nothing."""
+        return None
+
+    def toolchain(self, path: Path, workspace: Workspace) -> Toolchain | None:
+        """For the editor's status bar. Runs nothing, and is cheap to ask again."""
         return None
 
     def format(self, buffer: Buffer, analysis: Analysis | None, span: Span | None) -> Formatted:

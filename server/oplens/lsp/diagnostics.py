@@ -9,7 +9,7 @@ from lsprotocol import types
 from oplens.engine.diagnostics import Diagnostic, Severity
 from oplens.lsp.documents import Documents
 
-_SEVERITIES = {
+SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,
     Severity.WARNING: types.DiagnosticSeverity.Warning,
 }
@@ -27,7 +27,7 @@ def to_diagnostic(
     return types.Diagnostic(
         range=documents.location(path, found.span).range,
         message=found.message,
-        severity=_SEVERITIES[found.rule.severity],
+        severity=SEVERITIES[found.rule.severity],
         code=found.rule.code,
         source="oplens",
         related_information=related or None,

@@ -22,16 +22,14 @@ _KEYS = {
     "ignore": "ignore",
 }
 # Editors send these for a setting that was left alone, and they must not hide a settings file.
-_UNSET: tuple[object, ...] = (None, "", [], {})
+UNSET: tuple[object, ...] = (None, "", [], {})
 
 
 def options_in(value: object) -> Options:
-    """Takes the section or an object that holds it. Other keys are the editor extension's own."""
+    """Takes the section or an object that holds it."""
     if isinstance(value, dict):
         value = value.get(SECTION, value)
-    if not isinstance(value, dict):
-        return {}
-    return {ours: value[theirs] for theirs, ours in _KEYS.items() if theirs in value}
+    return value if isinstance(value, dict) else {}
 
 
 def read_settings(
@@ -40,8 +38,9 @@ def read_settings(
     """The settings that are valid, and what is wrong with each of the others."""
     valid: Options = {}
     problems = []
-    for key, value in options.items():
-        if value not in _UNSET:
+    # Other keys are for builds, or the editor extension's own.
+    for theirs, key in _KEYS.items():
+        if (value := options.get(theirs)) not in UNSET:
             try:
                 parse_settings({key: value}, folder, _SOURCE, dialects)
             except UserError as error:

@@ -16,6 +16,7 @@ from lsprotocol import types
 from oplens.engine.dialect import Dialect
 from oplens.engine.files import Files
 from oplens.engine.workspace import Workspace
+from oplens.lsp.build_settings import BuildSettings, read_build_settings
 from oplens.lsp.editor_settings import SECTION, Options, options_in, read_settings
 from oplens.lsp.messages import Problems
 from oplens.lsp.protocol import Connection
@@ -31,6 +32,7 @@ class Folder:
     path: Path | None
     workspace: Workspace
     pulled: Options = field(default_factory=dict)
+    build: BuildSettings = field(default_factory=BuildSettings)
     ready: bool = False
     """Whether its settings have come. Checking before that could flash false errors."""
 
@@ -122,10 +124,13 @@ class Folders:
     def _apply(self, folders: list[Folder]) -> None:
         for folder in folders:
             options = self._initial | self._pushed | folder.pulled
-            settings, problems = read_settings(options, folder.path or self.home, self._dialects)
+            root = folder.path or self.home
+            settings, problems = read_settings(options, root, self._dialects)
+            layers = self._initial, self._pushed, folder.pulled
+            folder.build, build_problems = read_build_settings(layers, root)
             folder.workspace.overrides = settings
             folder.ready = True
-            self._problems.update(folder, problems)
+            self._problems.update(folder, problems + build_problems)
         self._on_change()
 
     def _add(self, uri: str) -> None:

@@ -46,7 +46,10 @@ class Problems:
         if current := set(problems):
             self._standing[owner] = current
         for problem in sorted(current - known):
-            self._connection.window_show_message(
-                types.ShowMessageParams(types.MessageType.Error, f"oplens: {problem}")
-            )
+            pop_up(self._connection, problem)
         return not current <= known
+
+
+def pop_up(connection: Connection, problem: str) -> None:
+    params = types.ShowMessageParams(types.MessageType.Error, f"oplens: {problem}")
+    connection.window_show_message(params)

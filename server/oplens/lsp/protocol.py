@@ -24,6 +24,7 @@ _KEPT_BY_US = (
     types.TEXT_DOCUMENT_DID_CLOSE,
     types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
 )
+_CLIENTS_FAULTS = ErrorCodes.MethodNotFound, ErrorCodes.InvalidParams
 _MAX_UINTEGER = 2**31 - 1
 
 
@@ -127,7 +128,7 @@ class Connection(LanguageServer):
 
     def report_server_error(self, error: Exception, source: object) -> None:
         """pygls would raise a pop-up for each, which may be one for each keystroke."""
-        if getattr(error, "code", None) != ErrorCodes.MethodNotFound:
+        if getattr(error, "code", None) not in _CLIENTS_FAULTS:
             _log.error("%s", error, exc_info=True)
 
 

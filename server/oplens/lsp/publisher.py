@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
 
 from lsprotocol import types
 
 from oplens.engine.errors import UserError
 from oplens.engine.workspace import Workspace
+from oplens.lsp.build_findings import BuildFindings
 from oplens.lsp.diagnostics import to_diagnostic
 from oplens.lsp.documents import Document, Documents
 from oplens.lsp.folders import Folders
@@ -24,17 +26,29 @@ class Publisher:
     """Checking and publishing are separate steps, so that waiting edits can overtake a result."""
 
     def __init__(
-        self, connection: Connection, documents: Documents, folders: Folders, problems: Problems
+        self,
+        connection: Connection,
+        documents: Documents,
+        folders: Folders,
+        problems: Problems,
+        wake: Callable[[], None],
     ) -> None:
         self._connection = connection
         self._documents = documents
         self._folders = folders
         self._problems = problems
+        self._wake = wake
+        self.built = BuildFindings(documents, self._findings_changed)
+        self._published_closed: dict[str, list[types.Diagnostic]] = {}
         self._stale: list[Document] = []
         self._edited: set[Document] = set()
         self._checked: tuple[Document, _Result] | None = None
         self._published: dict[Document, list[types.Diagnostic]] = {}
         self._analysed_in: dict[Document, Workspace] = {}
+
+    def opened(self, document: Document) -> None:
+        self._publish_closed()
+        self.edited(document)
 
     def edited(self, document: Document) -> None:
         self._edited.add(document)
@@ -53,6 +67,7 @@ class Publisher:
             )
         self._problems.update(document, ())
         self._forget(document)
+        self._publish_closed()
         self.invalidate()
 
     def step(self) -> bool:
@@ -64,9 +79,33 @@ class Publisher:
             folder = self._folders.holding(document.path, document.real_path)
             if folder.ready:
                 self._stale.remove(document)
-                self._checked = document, self._check(document, folder.workspace)
+                result = self._check(document, folder.workspace)
+                if built := self.built.in_document(document, with_related=self._shows_related):
+                    result = [*(result or ()), *built]
+                self._checked = document, result
                 return True
         return False
+
+    @property
+    def _shows_related(self) -> bool:
+        capabilities = self._connection.client_capabilities.text_document
+        support = capabilities.publish_diagnostics if capabilities else None
+        return bool(support and support.related_information)
+
+    def _findings_changed(self) -> None:
+        self._publish_closed()
+        self.invalidate()
+        self._wake()
+
+    def _publish_closed(self) -> None:
+        """A build also finds faults in files that are not open."""
+        before = self._published_closed
+        now = self._published_closed = self.built.in_closed_files(with_related=self._shows_related)
+        for uri in before | now:
+            if before.get(uri) != now.get(uri):
+                self._connection.text_document_publish_diagnostics(
+                    types.PublishDiagnosticsParams(uri, now.get(uri, []))
+                )
 
     def _check(self, document: Document, workspace: Workspace) -> _Result:
         if self._analysed_in.get(document) is not workspace:
@@ -91,11 +130,8 @@ class Publisher:
         report = workspace.check(document.path)
         if report is None or workspace.settings(document.path).excludes(document.path):
             return None
-        capabilities = self._connection.client_capabilities.text_document
-        support = capabilities.publish_diagnostics if capabilities else None
-        related = bool(support and support.related_information)
         return [
-            to_diagnostic(found, document.path, self._documents, with_related=related)
+            to_diagnostic(found, document.path, self._documents, with_related=self._shows_related)
             for found in report.diagnostics
         ]
 

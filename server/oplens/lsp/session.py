@@ -12,7 +12,8 @@ from lsprotocol import types
 
 from oplens.engine.dialect import Dialect
 from oplens.engine.files import Files
-from oplens.lsp import reading
+from oplens.lsp import build_commands, reading
+from oplens.lsp.builds import Builds
 from oplens.lsp.documents import Documents
 from oplens.lsp.folders import Folders
 from oplens.lsp.memory import Collector
@@ -35,13 +36,18 @@ class Session:
         self.connection = Connection()
         self.files = Files()
         self.documents = Documents(self.files)
+        self._wake = asyncio.Event()
         problems = Problems(self.connection)
         self.folders = Folders(self.connection, dialects, self.files, problems, self._invalidate)
-        self._publisher = Publisher(self.connection, self.documents, self.folders, problems)
-        self._watchers = Watchers(self.connection, self._refresh)
+        self._publisher = Publisher(
+            self.connection, self.documents, self.folders, problems, self._wake.set
+        )
+        self._watchers = Watchers(self.connection, self.refresh)
         self._collector = Collector()
         self.requests = Requests(self.connection, self.documents, self.folders, self._collector)
-        self._wake = asyncio.Event()
+        self.builds: Builds = Builds(
+            self.connection, self.documents, self.folders, self._publisher.built
+        )
         self._followed: tuple[list[Path], list[Path]] | None = None
 
         self.handle(types.INITIALIZE, self._initialize)
@@ -50,8 +56,8 @@ class Session:
         self.handle(types.TEXT_DOCUMENT_DID_OPEN, self._open)
         self.handle(types.TEXT_DOCUMENT_DID_CHANGE, self._change)
         self.handle(types.TEXT_DOCUMENT_DID_CLOSE, self._close)
-        self.handle(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._refresh())
-        self.handle(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _: self._refresh())
+        self.handle(types.TEXT_DOCUMENT_DID_SAVE, self._save)
+        self.handle(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _: self.refresh())
         self.handle(
             types.WORKSPACE_DID_CHANGE_CONFIGURATION,
             lambda params: self.folders.push(params.settings),
@@ -61,6 +67,7 @@ class Session:
             lambda params: self.folders.change(params.event),
         )
         reading.register(self)
+        build_commands.register(self)
 
     def handle(self, method: str, handler: Callable[[Any], object], options: object = None) -> None:
         """Registers a synchronous handler, which runs before any check that is due."""
@@ -90,6 +97,7 @@ class Session:
                 else:
                     await self._wake.wait()
         finally:
+            await self.builds.close()
             _log.removeHandler(log)
 
     def _receive(self, body: bytes | None) -> None:
@@ -103,7 +111,10 @@ class Session:
 
     def _step(self) -> bool:
         with self._collector.paused():
-            return self._work() or self._follow_dependencies()
+            if self._work():
+                return True
+            self.builds.catch_up()
+            return self._follow_dependencies()
 
     def _work(self) -> bool:
         return self._publisher.step() or self.connection.protocol.long_answers.step()
@@ -121,9 +132,10 @@ class Session:
 
     def _invalidate(self) -> None:
         self._publisher.invalidate()
+        self.builds.invalidate()
         self._wake.set()
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         if self.files.refresh():
             self._followed = None
             self._invalidate()
@@ -135,6 +147,7 @@ class Session:
 
     def _finish(self, _: None) -> None:
         """A script that sends its whole session at once still gets its diagnostics and answers."""
+        self.builds.stop()
         while self._work():
             pass
 
@@ -143,8 +156,13 @@ class Session:
         if (reopened := self.documents.get(item.uri)) and reopened.uri == item.uri:
             self.documents.close(reopened)
             self._publisher.closed(reopened)
-        self._refresh()
-        self._publisher.edited(self.documents.open(item, self.folders.home))
+        self.refresh()
+        self._publisher.opened(self.documents.open(item, self.folders.home))
+        self.builds.invalidate()
+
+    def _save(self, params: types.DidSaveTextDocumentParams) -> None:
+        self.refresh()
+        self.builds.saved(params.text_document.uri)
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self.documents.get(params.text_document.uri):
@@ -155,5 +173,6 @@ class Session:
         if document := self.documents.get(params.text_document.uri):
             self.documents.close(document)
             self._publisher.closed(document)
-            self._refresh()
+            self.refresh()
+            self.builds.invalidate()
             self._collector.sweep_later()

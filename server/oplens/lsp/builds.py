@@ -1,0 +1,126 @@
+"""Decides which files are built, and when."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from oplens.engine.errors import UserError
+from oplens.lsp.build_findings import BuildFindings
+from oplens.lsp.build_job import Job
+from oplens.lsp.documents import Documents
+from oplens.lsp.folders import Folder, Folders
+from oplens.lsp.protocol import Connection
+from oplens.lsp.uris import file_path, real_path
+
+_log = logging.getLogger(__name__)
+
+
+class Builds:
+    def __init__(
+        self,
+        connection: Connection,
+        documents: Documents,
+        folders: Folders,
+        findings: BuildFindings,
+    ) -> None:
+        self._connection = connection
+        self._documents = documents
+        self._folders = folders
+        self._findings = findings
+        self._jobs: dict[Path, Job] = {}
+        self._ending: set[asyncio.Task[None]] = set()
+        self._saves: set[Path] = set()
+        self._stale = False
+
+    def __iter__(self) -> Iterator[Job]:
+        return iter(list(self._jobs.values()))
+
+    def invalidate(self) -> None:
+        """Settings, files on disk or the set of open documents have changed."""
+        self._stale = True
+
+    def saved(self, uri: str) -> None:
+        if path := file_path(uri):
+            self._saves.add(path)
+            self._stale = True
+            self._build_saves()
+
+    def catch_up(self) -> None:
+        """Called when checking is done, so that diagnostics come first."""
+        if not self._stale:
+            return
+        self._stale = False
+        try:
+            self._build_saves()
+            shown = {
+                self.job(each.path): each.uri for each in self._documents if file_path(each.uri)
+            }
+            for job in self:
+                if job.folder is self._folder(job.path):
+                    job.follow_editor(shown.get(job))
+                else:
+                    self._retire(job)
+        except Exception:
+            _log.exception("Builds could not follow the editor")
+
+    def job(self, path: Path) -> Job | None:
+        """None if nothing is generated from the file. Making a job runs nothing."""
+        folder, known = self._folder(path), self._jobs.get(real_path(path))
+        if known and known.folder is self._folder(known.path):
+            return known
+        if known:
+            self._retire(known)
+        workspace = folder.workspace
+        # The publisher shows the same problem, once.
+        with suppress(UserError):
+            dialect = workspace.dialect(path) if folder.ready else None
+            if dialect and (builder := dialect.builder(path, workspace)):
+                job = Job(self._connection, self._findings, path, folder, dialect, builder)
+                self._jobs[real_path(path)] = job
+                return job
+        return None
+
+    def fed_by(self, path: Path) -> list[Job]:
+        """The jobs that read the file, whether or not their own files are open."""
+        if own := self.job(path):
+            return [own]
+        places = {
+            Path(above, usual, dialect.file_name)
+            for dialect in self._folder(path).workspace.dialects
+            for usual in dialect.usual_folders
+            for above in (*path.parents, *self._folders.paths)
+        }
+        for place in filter(os.path.isfile, places):
+            self.job(place)
+        return [job for job in self if job.reads(path)]
+
+    def stop(self) -> None:
+        for job in self:
+            self._retire(job)
+
+    async def close(self) -> None:
+        """Returns when every child has ended."""
+        self.stop()
+        await asyncio.gather(*self._ending)
+
+    def _build_saves(self) -> None:
+        """A save that comes before its folder's settings waits for them."""
+        for path in [path for path in self._saves if self._folder(path).ready]:
+            self._saves.remove(path)
+            if self._folder(path).build.on_save:
+                for job in self.fed_by(path):
+                    job.build_on_save()
+
+    def _folder(self, path: Path) -> Folder:
+        return self._folders.holding(path, real_path(path))
+
+    def _retire(self, job: Job) -> None:
+        self._jobs = {path: other for path, other in self._jobs.items() if other is not job}
+        task = job.retire()
+        self._ending.add(task)
+        task.add_done_callback(self._ending.discard)
