@@ -49,4 +49,5 @@ def test_refusals(tmp_path):
     write(tmp_path, {NATIVE: ENTRY + ERROR, "other.yaml": "a: 1\n"})
     assert_refused(oplens(tmp_path, "stub", "soft_glwo", NATIVE), "did you mean `soft_glow`")
     assert_refused(oplens(tmp_path, "stub", "glow", NATIVE), NATIVE, "line 5")
+    assert_refused(oplens(tmp_path, "stub", "halo", NATIVE), "no operator `halo`", "line 5")
     assert_refused(oplens(tmp_path, "stub", "glow", "other.yaml"), "--dialect")

@@ -24,8 +24,7 @@ async def execute(editor, command, *arguments):
 
 async def choose_action(tab, word):
     (action,) = [each for each in await actions(tab, word) if each.command]
-    assert action.edit is None
-    await execute(tab.editor, action.command.command, *action.command.arguments)
+    await execute(tab.editor, action.command, *action.arguments)
 
 
 async def test_text_by_name_or_position(editor, native):
@@ -83,6 +82,12 @@ async def test_the_server_writes_the_file_for_a_client_that_cannot(editor, nativ
     assert native.with_name("SoftGlow.cpp").read_text() == "mine"
     assert "soft_glow_cpu" in native.with_name("SoftGlow2.cpp").read_text()
     assert "SoftGlow2.cpp" in editor.pop_ups[-1]
+
+
+async def test_the_action_is_a_refactoring_and_needs_no_literal_support(start, native):
+    for supports, only in [(LITERALS, ["refactor"]), ({}, [])]:
+        tab = await (await start(client=client(codeAction=supports))).open(native, TEXT)
+        assert "stubs of `soft_glow`" in (await actions(tab, "CPU", *only))[-1].title
 
 
 async def test_no_action_outside_an_entry(editor, native):

@@ -11,7 +11,7 @@ from oplens.aten.grouping import Family
 from oplens.aten.operators import Operator
 from oplens.aten.routing import Origin, Registration, registrations, structured_out
 from oplens.aten.rules.arguments import CPP_KEYWORDS
-from oplens.engine.diagnostics import Severity
+from oplens.engine.diagnostics import Diagnostic, Severity
 from oplens.engine.errors import UserError
 from oplens.engine.features import Stub
 from oplens.engine.outline import extent
@@ -67,6 +67,17 @@ def kernel_stub(analysis: NativeAnalysis, operator: Operator, key: str | None) -
     return draft.finish(operator)
 
 
+def errors_in(analysis: NativeAnalysis) -> list[Diagnostic]:
+    """Ignored ones too, since torchgen refuses those all the same."""
+    return [each for each in analysis.diagnostics() if each.rule.severity is Severity.ERROR]
+
+
+def first_error(analysis: NativeAnalysis, errors: Sequence[Diagnostic]) -> str:
+    first = min(errors, key=lambda each: each.span)
+    line = analysis.buffer.position(first.span.start).line + 1
+    return f"line {line}: {first.rule.code} {first.message}"
+
+
 @contextmanager
 def _refusing(operator: Operator) -> Iterator[None]:
     try:
@@ -78,7 +89,7 @@ def _refusing(operator: Operator) -> Iterator[None]:
 class _Draft:
     def __init__(self, analysis: NativeAnalysis) -> None:
         self._analysis = analysis
-        self._errors = [d for d in analysis.diagnostics() if d.rule.severity is Severity.ERROR]
+        self._errors = errors_in(analysis)
         self._definitions: dict[object, Definition] = {}
         self._served: dict[object, dict[Operator, dict[str, None]]] = {}
         self._generated: dict[tuple[Operator, Origin], dict[str, None]] = {}
@@ -204,9 +215,5 @@ class _Draft:
         # A value that is missing at the very end of the file is reported just after it.
         end += end == len(analysis.buffer.text)
         if own := [each for each in self._errors if start <= each.span.start < end]:
-            first = min(own, key=lambda each: each.span)
-            line = analysis.buffer.position(first.span.start).line + 1
-            raise UserError(
-                f"fix the error in {quoted(operator.name)} first: "
-                f"line {line}: {first.rule.code} {first.message}"
-            )
+            error = first_error(analysis, own)
+            raise UserError(f"fix the error in {quoted(operator.name)} first: {error}")

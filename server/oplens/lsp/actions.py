@@ -45,23 +45,27 @@ class _Actions:
         assert analysis
         self._analysis = analysis
 
-    def offered(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        declared = self._supports("text_document.code_action")
-        if declared and not declared.code_action_literal_support:
-            return []
+    def offered(self, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         request, only = self._request, params.context.only
         span = request.span(params.range)
+        commands = stubs.offered(request, params.text_document.uri, span)
+        declared = self._supports("text_document.code_action")
+        if declared and not declared.code_action_literal_support:
+            return list(commands)
         report = request.workspace.check(request.path)
         diagnostics = report.diagnostics if report else []
         is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
-        actions: list[types.CodeAction] = []
+        actions: list[types.CodeAction | types.Command] = []
         if _is_wanted(QUICK_FIX, only):
             actions += self._quick_fixes(self._near(span, diagnostics))
         if _is_wanted(REFACTOR, only):
             fixes = self._sound(request.features.refactorings(span))
             actions += [self._action(fix.title, REFACTOR, fix.edits) for fix in fixes]
-        if _is_wanted(stubs.ACTION_KIND, only):
-            actions += stubs.actions(request, params.text_document.uri, span)
+        # Some clients misread a command inside an action, so it gets a kind only on demand.
+        if not only:
+            actions += commands
+        elif _is_wanted(stubs.ACTION_KIND, only):
+            actions += [types.CodeAction(c.title, stubs.ACTION_KIND, command=c) for c in commands]
         # It works through the whole file, which is too much for each move of the cursor.
         if _is_wanted(FIX_ALL, only) and (only or not is_automatic):
             actions += self._fix_all()

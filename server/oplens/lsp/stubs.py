@@ -28,13 +28,12 @@ def register(session: Session) -> None:
     session.connection.command(CREATE_STUB)(lambda *arguments: commands.create(arguments))
 
 
-def actions(request: Request, uri: str, span: Span) -> Iterator[types.CodeAction]:
-    """Only names the command, so that nothing is written until the action is chosen."""
+def offered(request: Request, uri: str, span: Span) -> Iterator[types.Command]:
+    """A code action that is a command, so that nothing is worked out until it is chosen."""
     symbol = next(iter(request.features.operators(span)), None)
     if symbol and file_path(uri):
         title = f"Write the C++ stubs of `{symbol.name}` to a new file"
-        command = types.Command(title, CREATE_STUB, arguments=[uri, symbol.name + symbol.detail])
-        yield types.CodeAction(title, ACTION_KIND, command=command)
+        yield types.Command(title, CREATE_STUB, arguments=[uri, symbol.name + symbol.detail])
 
 
 class _Commands:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.features.hover import _named, _names
-from oplens.aten.stubs import operator_stub
+from oplens.aten.stubs import errors_in, first_error, operator_stub
 from oplens.engine.errors import UserError
 from oplens.engine.features import Stub
 from oplens.engine.spelling import closest
@@ -21,6 +21,11 @@ def stub(analysis: NativeAnalysis, text: str) -> Stub | None:
         for each in found
         if namespace in ("", each.schema.namespace or "aten") and (not bracket or each.name == bare)
     ]
-    if not found and (guess := closest(bare, _names(analysis))):
+    if found:
+        return operator_stub(analysis, found)
+    if guess := closest(bare, _names(analysis)):
         raise UserError(f"no operator {quoted(name)}; did you mean {quoted(guess)}?")
-    return operator_stub(analysis, found) if found else None
+    if errors := errors_in(analysis):
+        error = first_error(analysis, errors)
+        raise UserError(f"no operator {quoted(name)}, but an error may hide it: {error}")
+    return None
