@@ -92,3 +92,12 @@ async def test_a_fault_in_the_derivatives_is_reported_there(tmp_path):
     derivatives.write_text(text)
     (found,) = (await project.build("autograd")).diagnostics[derivatives]
     assert text[found.span.start : found.span.end] == "name: gleam(Tensor self) -> Tensor"
+
+
+async def test_a_checkouts_c_shim_headers_are_checked_as_in_its_own_build(tmp_path):
+    root, project = checkout(tmp_path)
+    header = root / "torch/csrc/inductor/aoti_torch/generated/c_shim_cpu.h"
+    header.parent.mkdir(parents=True)
+    header.write_text("// out of date\n")
+    assert "C shim" in (await project.build()).message
+    assert list(header.parent.iterdir()) == [header]
