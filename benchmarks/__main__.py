@@ -43,7 +43,7 @@ def _positive(text: str) -> int:
 
 
 def _describe(result: Result) -> str:
-    verdict = f"{result.target} {'MISSED' if result.missed else 'met'}" if result.target else ""
+    verdict = f"{result.target:.3g} {'MISSED' if result.missed else 'met'}" if result.target else ""
     times = (f"{seconds * 1000:.1f} ms" for seconds in (result.seconds, result.baseline))
     return _row(result.name, *times, f"{result.ratio:.4f}", verdict)
 

@@ -5,9 +5,10 @@ from itertools import chain, islice
 from time import perf_counter
 from typing import Any
 
-from benchmarks.bench import OPLENS, Bench, BenchmarkError, Result, percentile
+from benchmarks.bench import OPLENS, RELEASE, Bench, BenchmarkError, Result, percentile
 from benchmarks.client import connect
 from benchmarks.keystrokes import Change, bursts
+from tests.oracle.wheels import torchgen_dir
 
 _TARGET = 0.01
 _AT_THE_CURSOR = {"Completion": "completion", "Hover": "hover"}
@@ -15,6 +16,7 @@ _WHOLE_FILE = {
     "Semantic tokens": "semanticTokens/full",
     "Outline": "documentSymbol",
     "Folds": "foldingRange",
+    "Code lenses": "codeLens",
 }
 
 
@@ -32,7 +34,9 @@ def _time(bench: Bench, method: str, edits: int) -> list[float]:
     uri, text = path.as_uri(), path.read_text("utf-8")
     opening = {"textDocument": {"uri": uri, "languageId": "yaml", "version": 0, "text": text}}
     times, answered = [], False
-    with connect([*OPLENS, "server"], path.parent, bench.environment()) as client:
+    # Lenses show only where there is a torchgen.
+    settings = {"torchgen": str(torchgen_dir(RELEASE))} if method == "codeLens" else None
+    with connect([*OPLENS, "server"], path.parent, bench.environment(), settings) as client:
         client.notify("textDocument/didOpen", opening)
         client.diagnostics(uri, 0)
         for version, change in enumerate(islice(chain.from_iterable(bursts(text)), edits), 1):

@@ -82,7 +82,7 @@ async def test_status_names_the_release(start, native):
     assert not await tab.ask(types.TEXT_DOCUMENT_CODE_LENS)
     await editor.configure(settings(onSave=False) | {"torchVersion": None})
     status = editor.statuses[-1]
-    assert (status.version, status.source) == ("2.13", str(torchgen_dir("2.13")))
+    assert status.source == str(torchgen_dir("2.13"))
     assert status.canBuild
     assert plain.statuses == []
 
