@@ -15,7 +15,7 @@ from oplens.aten.rules.entry_checks import ENTRY_CHECKS
 from oplens.aten.rules.family_checks import FAMILY_CHECKS
 from oplens.aten.rules.generator import GENERATOR_FAILURE
 from oplens.aten.tags_file import TAG_RULES, TagsAnalysis
-from oplens.engine.dialect import Analysis, Dialect
+from oplens.engine.dialect import Analysis, Dialect, Toolchain
 from oplens.engine.list_analysis import YAML_CHECKS
 from oplens.engine.workspace import Workspace
 from oplens_grammar.text import Buffer
@@ -109,6 +109,11 @@ class AtenDialect(Dialect):
 
         assert isinstance(analysis, NativeAnalysis)
         return NativeFeatures(NativeFile(analysis, path, workspace))
+
+    def toolchain(self, path: Path, workspace: Workspace) -> Toolchain:
+        from oplens.aten.toolchain import toolchain_of
+
+        return toolchain_of(path, workspace)
 
     def builder(self, path: Path, workspace: Workspace) -> Builder:
         from oplens.aten.building import NativeBuilder

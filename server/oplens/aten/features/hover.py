@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.features import glossary
 from oplens.aten.features.cpp_section import kernel_page
 from oplens.aten.features.file import NativeFile
-from oplens.aten.features.operator_page import operator_page, overloads
+from oplens.aten.features.operator_page import operator_page
 from oplens.aten.features.parts import Part, Role, spot_at
+from oplens.aten.lookup import operator_named, operators_meant
 from oplens.aten.operators import Operator
-from oplens.engine.errors import UserError
 from oplens.engine.features import Hover
 from oplens.engine.pages import Code, Page, Prose
-from oplens.engine.spelling import closest
-from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Argument
-from oplens_grammar.tokens import quoted
 
 
 def hover(file: NativeFile, offset: int) -> Hover | None:
@@ -25,33 +21,7 @@ def hover(file: NativeFile, offset: int) -> Hover | None:
 
 
 def describe(file: NativeFile, name: str) -> list[Page]:
-    """`glow` stands for all its overloads; `glow.default`, as in Python, for the unnamed one."""
-    analysis = file.analysis
-    namespace, _, bare = name.removeprefix("torch.ops.").rpartition("::")
-    found = _named(analysis, bare) or _named(analysis, bare.removeprefix("aten."))
-    found = [each for each in found if namespace in ("", each.schema.namespace or "aten")]
-    if not found and (guess := closest(bare, _names(analysis))):
-        raise UserError(f"no operator {quoted(name)}; did you mean {quoted(guess)}?")
-    return [operator_page(file, each) for each in found]
-
-
-def _named(analysis: NativeAnalysis, text: str) -> list[Operator]:
-    name = parse_name(text)
-    family = analysis.families.get(family_of(name))
-    found = overloads(family, name.stem) if family and name.stem else []
-    if not name.overload:
-        return found
-    exact = [each for each in found if each.name == text]
-    return exact or [each for each in found if f"{each.name}.default" == text]
-
-
-def _names(analysis: NativeAnalysis) -> set[str]:
-    return {
-        name
-        for family in analysis.families.values()
-        for each in (*family.written, *family.operators)
-        for name in (each.name, each.schema.name.stem)
-    }
+    return [operator_page(file, each) for each in operators_meant(file.analysis, name)]
 
 
 def _page(file: NativeFile, operator: Operator, part: Part) -> Page:
@@ -60,9 +30,8 @@ def _page(file: NativeFile, operator: Operator, part: Part) -> Page:
         case Role.NAME:
             return operator_page(file, operator)
         case Role.DELEGATE | Role.AUTOGEN:
-            bare = text.rpartition("::")[2]
-            targets = [each for each in _named(file.analysis, bare) if each.name == bare]
-            return operator_page(file, targets[-1]) if targets else ()
+            target = operator_named(file.analysis, text.rpartition("::")[2])
+            return operator_page(file, target) if target else ()
         case Role.KERNEL:
             keys = [
                 key

@@ -9,6 +9,7 @@ from oplens.aten.features.dispatch_section import autograd_section, dispatch_sec
 from oplens.aten.features.file import NativeFile
 from oplens.aten.features.python_section import python_section
 from oplens.aten.grouping import Family
+from oplens.aten.lookup import overloads
 from oplens.aten.operators import Operator
 from oplens.aten.routing import copied_view
 from oplens.engine.pages import Code, Page, Prose
@@ -60,12 +61,6 @@ SECTIONS: tuple[Callable[[NativeFile, Operator], Page], ...] = (
 
 def operator_page(file: NativeFile, operator: Operator) -> Page:
     return tuple(block for section in SECTIONS for block in section(file, operator))
-
-
-def overloads(family: Family, stem: str) -> list[Operator]:
-    """The written ones in the order of the file, then those from `autogen`."""
-    generated = [each for each in family.operators if each.source]
-    return [each for each in (*family.written, *generated) if each.schema.name.stem == stem]
 
 
 def _kind(family: Family, operator: Operator) -> str:

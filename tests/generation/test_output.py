@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from oplens.engine.builds import Progress, Written
-from tests.build.projects import TEXT, Project, contents, copy_of_torchgen, start_torchgen
+from tests.generation.projects import TEXT, Project, contents, copy_of_torchgen, start_torchgen
 from tests.oracle.wheels import torchgen_dir
 
 

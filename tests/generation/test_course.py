@@ -9,7 +9,7 @@ import pytest
 from oplens.engine.builds import BuildOptions, Failed, Skipped, Written
 from oplens.engine.errors import UserError
 from oplens_grammar.text import Buffer
-from tests.build.projects import EDITED, SHIMMER, TEXT, Project, contents, copy_of_torchgen
+from tests.generation.projects import EDITED, SHIMMER, TEXT, Project, contents, copy_of_torchgen
 
 
 async def test_a_save_gives_the_changed_headers_first(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 from oplens.engine.builds import Failed, Written
 from oplens_codegen.processes import run
-from tests.build.projects import (
+from tests.generation.projects import (
     EDITED,
     TEXT,
     Project,
