@@ -11,13 +11,14 @@ def serve() -> int:
     # These imports create a great many objects and no garbage.
     gc.disable()
     from oplens.dialects import DIALECTS
-    from oplens.lsp import actions, formatting, stubs
+    from oplens.lsp import actions, explanations, formatting, stubs
     from oplens.lsp.session import Session
 
     session = Session(DIALECTS)
     actions.register(session)
     formatting.register(session)
     stubs.register(session)
+    explanations.register(session, DIALECTS)
     gc.freeze()
     gc.enable()
     return asyncio.run(session.run())

@@ -1,0 +1,71 @@
+// The commands of the palette, and those that the server's code lenses and actions name.
+import { commands, Disposable, type LogOutputChannel, Uri, window } from "vscode";
+import { GeneratedCode } from "./generated";
+import { type Operator, operatorAtCursor, pickOperator } from "./operators";
+import type { Stub } from "./protocol";
+import { mayBeOurs } from "./recognition";
+import type { Server } from "./server";
+
+const CPP_LANGUAGES = ["cpp", "cuda-cpp", "objective-cpp"];
+
+export function registerCommands(server: Server, log: LogOutputChannel): Disposable {
+  const generated = new GeneratedCode(server);
+
+  async function operatorMeant(): Promise<Operator | undefined> {
+    const client = await server.client();
+    return client && ((await operatorAtCursor(client)) ?? pickOperator(client));
+  }
+
+  async function build(uri?: string): Promise<void> {
+    const document = window.activeTextEditor?.document;
+    const active = document && mayBeOurs(document) ? document : undefined;
+    if (active?.isDirty && !active.isUntitled) await active.save();
+    await server.execute("oplens.build", uri ?? active?.uri.toString() ?? null);
+  }
+
+  async function showGenerated(uri?: unknown, name?: unknown): Promise<void> {
+    const isNamed = typeof uri === "string" && typeof name === "string";
+    const operator = isNamed ? { uri, name } : await operatorMeant();
+    if (operator) await generated.show(operator.uri, operator.name);
+  }
+
+  /** At the cursor of a C++ file, or else in a new one. */
+  async function insertStub(): Promise<void> {
+    const editor = window.activeTextEditor;
+    const operator = await operatorMeant();
+    if (!operator) return;
+    if (!editor || !CPP_LANGUAGES.includes(editor.document.languageId)) {
+      await server.execute("oplens.createStubFile", operator.uri, operator.name);
+      return;
+    }
+    const stub = await server.execute<Stub | null>("oplens.stub", operator.uri, operator.name);
+    if (stub) await editor.edit((edit) => edit.insert(editor.selection.active, stub.text));
+  }
+
+  async function goToOperator(): Promise<void> {
+    const client = await server.client();
+    const operator = client && (await pickOperator(client));
+    if (operator) {
+      await window.showTextDocument(Uri.parse(operator.uri), { selection: operator.range });
+    }
+  }
+
+  const forward =
+    (command: string) =>
+    (...args: unknown[]) =>
+      server.execute(`oplens.${command}`, ...args);
+  const handlers = {
+    build,
+    showGenerated,
+    insertStub,
+    goToOperator,
+    cancelBuild: forward("cancelBuild"),
+    createStubFile: forward("createStubFile"),
+    restart: () => server.restart(),
+    showLog: () => log.show(true),
+  };
+  return Disposable.from(
+    generated,
+    ...Object.entries(handlers).map(([name, run]) => commands.registerCommand(`oplens.${name}`, run)),
+  );
+}

@@ -1,0 +1,30 @@
+// What the server adds to LSP; docs/server.md describes it.
+import { NotificationType } from "vscode-languageclient";
+
+export type BuildState =
+  | "idle"
+  | "building"
+  | "succeeded"
+  | "failed"
+  | "skipped"
+  | "cancelled"
+  | "unavailable";
+
+export interface Status {
+  uri: string;
+  framework: string | null;
+  version: string | null;
+  source: string | null;
+  canBuild: boolean;
+  onSave: boolean;
+  state: BuildState;
+  message: string;
+  written: object | null;
+}
+
+export interface Stub {
+  fileName: string;
+  text: string;
+}
+
+export const statusNotification = new NotificationType<Status>("oplens/status");
