@@ -34,6 +34,20 @@ def errors(text, version="2.13"):
     return [each for each in diagnostics(text, version) if each.rule.severity is Severity.ERROR]
 
 
+def check_files(files, version="2.13"):
+    """The diagnostics of each of several files that lie in one folder, by its name."""
+    workspace = Workspace(DIALECTS, Settings(torch_version=version))
+    workspace.files.open.update((NOWHERE / name, Buffer(text)) for name, text in files.items())
+    return {name: workspace.check(NOWHERE / name).diagnostics for name in files}
+
+
+def errors_in_pair(native, derivatives, version="2.13"):
+    found = check_files({"native_functions.yaml": native, "derivatives.yaml": derivatives}, version)
+    return [
+        each for part in found.values() for each in part if each.rule.severity is Severity.ERROR
+    ]
+
+
 def split_files(text, default_name):
     """`#- NAME` starts a file."""
     first, *rest = re.split(r"^#- (\S+)\n", text, flags=re.MULTILINE)

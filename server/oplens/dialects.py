@@ -1,6 +1,7 @@
 """The one place where dialects are registered. The first that claims a file gets it."""
 
+from oplens.aten.derivatives.dialect import DERIVATIVES
 from oplens.aten.dialects import ATEN, TAGS
 from oplens.engine.dialect import Dialect
 
-DIALECTS: tuple[Dialect, ...] = (ATEN, TAGS)
+DIALECTS: tuple[Dialect, ...] = (ATEN, TAGS, DERIVATIVES)

@@ -1,5 +1,6 @@
 """The examples in the manual and in examples/ do what they say, here and in the real torchgen."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,9 @@ NATIVE, TAGS, SETTINGS = "native_functions.yaml", "tags.yaml", "oplens.toml"
 DIALECT_OF = {rule: dialect for dialect in reversed(DIALECTS) for rule in dialect.rules}
 ALL_RULES = sorted(DIALECT_OF, key=lambda rule: rule.code)
 RULES = [rule for rule in ALL_RULES if rule.has_examples]
-TORCHGEN_RULES = [rule for rule in RULES if DIALECT_OF[rule].name in ("aten", "tags")]
+TORCHGEN_RULES = [
+    rule for rule in RULES if DIALECT_OF[rule].name in ("aten", "tags", "derivatives")
+]
 
 
 def each(rules):
@@ -44,8 +47,11 @@ def verdict(rule, example, folder):
     files = write_example(rule, example, folder)
     version = Workspace(DIALECTS).settings(folder / NATIVE).torch_version or "2.13"
     # In a namespace of its own, an operator needs none of the tags that torchgen gives ATen's.
-    native = files.get(NATIVE, "- func: lamp::glow(Tensor self) -> Tensor\n")
-    return judge(version, native, tags=files.get(TAGS))
+    derivatives = files.get("derivatives.yaml", "[]")
+    signatures = dict.fromkeys(re.findall(r"^- \w+: (.*)", derivatives, re.MULTILINE))
+    declared = "".join(f"- func: {each}\n  dispatch:\n    CPU: glow\n" for each in signatures)
+    native = files.get(NATIVE, declared or "- func: lamp::glow(Tensor self) -> Tensor\n")
+    return judge(version, native, derivatives, tags=files.get(TAGS))
 
 
 def test_codes_and_names_are_unique():

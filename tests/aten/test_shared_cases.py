@@ -7,17 +7,16 @@ import pytest
 from oplens.dialects import DIALECTS
 from oplens.engine.settings import Settings
 from oplens.engine.workspace import Workspace
-from tests.checking import SHARED, errors, needs_shared
+from tests.checking import SHARED, errors, errors_in_pair, needs_shared
 
 pytestmark = needs_shared
 
-NATIVE = "native_functions.yaml"
-SINGLE_FILE_REPORTS = [
+REPORTS = [
     folder
     for folder in sorted(SHARED.glob("cases/reports/*"))
-    if {path.name for path in folder.iterdir()} == {"expect.json", "fixed", NATIVE}
+    if not folder.name.startswith(("backend-", "bc-"))
 ]
-each_report = pytest.mark.parametrize("folder", SINGLE_FILE_REPORTS, ids=lambda path: path.name)
+each_report = pytest.mark.parametrize("folder", REPORTS, ids=lambda path: path.name)
 
 
 def check(path):
@@ -32,6 +31,14 @@ def test_errors_exactly_where_torchgen_refuses():
     assert wrong == []
 
 
+def test_errors_in_a_pair_exactly_where_torchgen_refuses():
+    with (SHARED / "cases/derivatives-2.13.jsonl").open(encoding="utf-8") as lines:
+        cases = [json.loads(line) for line in lines]
+    assert {case["stage"] is None for case in cases} == {True, False}
+    found = [errors_in_pair(case["native_functions"], case["text"]) for case in cases]
+    assert [c["id"] for c, f in zip(cases, found, strict=True) if bool(f) != bool(c["stage"])] == []
+
+
 @each_report
 def test_reported_fault_is_found_on_its_lines(folder):
     expected = json.loads((folder / "expect.json").read_text("utf-8"))
@@ -44,4 +51,6 @@ def test_reported_fault_is_found_on_its_lines(folder):
 
 @each_report
 def test_fixed_version_is_clean(folder):
-    assert check(folder / "fixed" / NATIVE).diagnostics == []
+    assert [
+        found for path in folder.glob("fixed/*.yaml") for found in check(path).diagnostics
+    ] == []

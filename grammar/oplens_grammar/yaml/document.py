@@ -62,6 +62,9 @@ class ListDocument:
     def start_of(self, block: Block) -> int:
         return self._start_by_block[block]
 
+    def holds(self, block: Block) -> bool:
+        return block in self._start_by_block
+
     def block_at(self, offset: int) -> Block:
         return self.blocks[max(0, min(bisect_right(self.starts, offset), len(self.blocks)) - 1)]
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oplens.aten.analysis import NativeAnalysis
+from oplens.aten.derivatives.rules import native as derivative_rules
 from oplens.aten.operators import Environment
 from oplens.aten.profiles.locate import profile_for
 from oplens.aten.profiles.model import Profile
@@ -15,6 +17,8 @@ from oplens.aten.rules.entry_checks import ENTRY_CHECKS
 from oplens.aten.rules.family_checks import FAMILY_CHECKS
 from oplens.aten.rules.generator import GENERATOR_FAILURE
 from oplens.aten.tags_file import TAG_RULES, TagsAnalysis
+from oplens.engine.checks import checks_in
+from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect, Toolchain
 from oplens.engine.list_analysis import YAML_CHECKS
 from oplens.engine.workspace import Workspace
@@ -80,15 +84,19 @@ class AtenDialect(Dialect):
     rules = (
         *_YAML_RULES,
         *sorted(
-            [check.rule for checks in (ENTRY_CHECKS, FAMILY_CHECKS) for check in checks]
+            [
+                check.rule
+                for checks in (ENTRY_CHECKS, FAMILY_CHECKS, checks_in(derivative_rules))
+                for check in checks
+            ]
             + [misspelt_variant.rule, GENERATOR_FAILURE],
             key=lambda rule: rule.code,
         ),
     )
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
-        if path.name == self.file_name:
-            return True
+        if path.name in (self.file_name, "derivatives.yaml"):
+            return path.name == self.file_name
         sample = text[:_SAMPLE]
         return "func" in sample and bool(_SIGNATURE.search(sample)) and not _FOREIGN.search(sample)
 
@@ -109,6 +117,14 @@ class AtenDialect(Dialect):
 
         assert isinstance(analysis, NativeAnalysis)
         return NativeFeatures(NativeFile(analysis, path, workspace))
+
+    def cross_checks(
+        self, analysis: Analysis, path: Path, workspace: Workspace
+    ) -> Iterator[Diagnostic]:
+        from oplens.aten.derivatives.dialect import faults_in_operators
+
+        assert isinstance(analysis, NativeAnalysis)
+        yield from faults_in_operators(analysis, path, workspace)
 
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain:
         from oplens.aten.toolchain import toolchain_of

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.dialects import ATEN, profile_of
 from oplens.engine.workspace import Workspace
 
@@ -17,6 +18,16 @@ def native_functions_for(folder: Path, workspace: Workspace) -> Path | None:
     beside = folder / ATEN.file_name
     chosen = workspace.settings(beside).aten
     return chosen or next(filter(workspace.files.exists, _candidates(beside, workspace)), None)
+
+
+def operators_for(path: Path, workspace: Workspace) -> tuple[Path, NativeAnalysis] | None:
+    """The native_functions.yaml that a dependent file refers to."""
+    native = native_functions_for(path.parent, workspace)
+    if native is None:
+        return None
+    analysis = workspace.analysis(native, ATEN)
+    assert isinstance(analysis, NativeAnalysis)
+    return native, analysis
 
 
 def _candidates(beside: Path, workspace: Workspace) -> Iterator[Path]:

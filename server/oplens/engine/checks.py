@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -57,6 +58,29 @@ class Finding(NamedTuple):
 
 
 Found = tuple[Rule, Finding]
+
+
+class Other(NamedTuple):
+    """A file that findings in another may point into."""
+
+    path: Path
+    document: ListDocument
+
+
+def resolve_across(
+    found: Iterable[Found], document: ListDocument, others: Sequence[Other]
+) -> Iterator[Diagnostic]:
+    """For findings in `document` whose related places may lie in other files."""
+
+    def related(place: Place, note: str) -> Related:
+        if document.holds(place.block):
+            return Related(place.resolve(document), note)
+        path, theirs = next(each for each in others if each.document.holds(place.block))
+        return Related(place.resolve(theirs), note, path)
+
+    for rule, finding in found:
+        resolved = finding._replace(related=()).resolve(rule, document)
+        yield resolved._replace(related=tuple(related(*each) for each in finding.related))
 
 
 @dataclass(frozen=True, eq=False)

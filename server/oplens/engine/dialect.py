@@ -68,6 +68,12 @@ class Dialect(ABC):
     ) -> Analysis:
         """Reuses what it can of `previous`, and returns it if none of its inputs has changed."""
 
+    def cross_checks(
+        self, analysis: Analysis, path: Path, workspace: Workspace
+    ) -> Iterable[Diagnostic]:
+        """The findings in this file that rest on other files. It runs after every edit to any."""
+        return ()
+
     def features(self, analysis: Analysis, path: Path, workspace: Workspace) -> Features:
         """`analysis` is one that `analyse` returned. Import lazily: `check` never asks."""
         from oplens.engine.features import Features

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -63,7 +64,10 @@ class Workspace:
         if analysis is None:
             return None
         settings = self.settings(path)
-        selected = (found for found in analysis.diagnostics() if settings.selects(found.rule))
+        across = self._analyses[path][0].cross_checks(analysis, path, self)
+        selected = (
+            found for found in chain(analysis.diagnostics(), across) if settings.selects(found.rule)
+        )
         kept = without_ignored(selected, analysis)
         return Report(
             path, analysis.buffer, sorted(kept, key=lambda d: (d.span, d.rule.code, d.message))

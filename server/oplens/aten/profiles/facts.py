@@ -25,6 +25,10 @@ def _unordered(values: Any) -> frozenset[str]:
     return frozenset(_ordered(values))
 
 
+def _pairs(values: Any) -> frozenset[tuple[str, str]]:
+    return frozenset((_name(a), _name(b)) for a, b in values)
+
+
 def _table(values: Any) -> dict[str, str]:
     return {_name(key): _name(value) for key, value in dict.items(values)}
 
@@ -45,7 +49,7 @@ SHAPES: dict[str, Callable[[Any], Any]] = {
     "cpp_types": _table,
     "cpp_defaults": _table,
     "cpp_optional": _name,
-    "keyword_arguments": lambda pairs: frozenset((_name(a), _name(b)) for a, b in pairs),
+    "keyword_arguments": _pairs,
     "ungrouped_outs": _unordered,
     "ungrouped_inplace": _unordered,
     "without_out_variant": _unordered,
@@ -57,6 +61,10 @@ SHAPES: dict[str, Callable[[Any], Any]] = {
     "manual_backend": _unordered,
     "manual_autograd": _unordered,
     "no_derivative_needed": _unordered,
+    "autograd_keys": _ordered,
+    "foreach_without_derivative": _pairs,
+    "foreach_of_other_arity": _pairs,
+    "foreach_with_inplace_reference": _unordered,
     "python_modules": _ordered,
     "python_argument_types": _unordered,
     "python_skipped_names": _ordered,

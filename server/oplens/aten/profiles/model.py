@@ -57,6 +57,12 @@ class Profile:
     manual_backend: frozenset[str]
     manual_autograd: frozenset[str]
     no_derivative_needed: frozenset[str]
+    autograd_keys: tuple[str, ...]
+    """Those that a table in derivatives.yaml can be for, beside `Default`."""
+    foreach_without_derivative: frozenset[tuple[str, str]]
+    """(base name, overload) pairs; likewise the next."""
+    foreach_of_other_arity: frozenset[tuple[str, str]]
+    foreach_with_inplace_reference: frozenset[str]
 
     python_modules: tuple[str, ...]
     python_argument_types: frozenset[str]

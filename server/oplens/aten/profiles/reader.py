@@ -22,6 +22,7 @@ _TYPES = "api/types/types"
 _GENERATION = "native_function_generation"
 _FUNCTIONALIZATION = "gen_functionalization_type"
 _VIEWS = "autograd/gen_inplace_or_view_type"
+_KERNELS = "autograd/gen_variable_type"
 _TRACING = "autograd/gen_trace_type"
 _BINDINGS = "autograd/gen_python_functions"
 
@@ -161,6 +162,11 @@ def _keyword_arguments(source: Source) -> Any:
     return module.local(function, "EXCLUSION_LIST") if has_list else []
 
 
+def _autograd_keys(source: Source) -> list[str]:
+    backends = source.module("model").value("BACKEND_COMPONENTS")
+    return [f"Autograd{each}" for each in ("NestedTensor", *backends)]
+
+
 def _dtype_preserving_outs(source: Source) -> Any:
     module, name = source.module(_FUNCTIONALIZATION), "CUMULATIVE_OUT_OPS_PRESERVING_OUT_DTYPE"
     # Only a file that is there to its end shows that the list does not exist.
@@ -236,7 +242,13 @@ _READERS: dict[str, Callable[[Source], Any]] = {
     "view_argument_types": _view_argument_types,
     "manual_backend": _constant(_TRACING, "MANUAL_BACKEND"),
     "manual_autograd": _constant(_TRACING, "MANUAL_AUTOGRAD"),
-    "no_derivative_needed": _constant("autograd/gen_variable_type", "DONT_REQUIRE_DERIVATIVE"),
+    "no_derivative_needed": _constant(_KERNELS, "DONT_REQUIRE_DERIVATIVE"),
+    "autograd_keys": _autograd_keys,
+    "foreach_without_derivative": _constant(
+        _KERNELS, "_foreach_ops_without_differentiability_info"
+    ),
+    "foreach_of_other_arity": _constant(_KERNELS, "_foreach_ops_with_different_arity"),
+    "foreach_with_inplace_reference": _constant("api/autograd", "_foreach_with_inplace_ref"),
     "python_modules": _python_modules,
     "python_argument_types": _python_argument_types,
     "python_skipped_names": _python_skipped_names,

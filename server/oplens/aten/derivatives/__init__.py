@@ -1,0 +1,1 @@
+"""derivatives.yaml, which gives ATen's operators their gradients."""

@@ -1,0 +1,1 @@
+"""What `load_derivatives` and the autograd generator demand."""
