@@ -1,0 +1,108 @@
+// A private code-server on loopback, with the packaged extension installed.
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import which from "which";
+import { eventually } from "./waiting.ts";
+
+export interface ServerOptions {
+  /** By default OPLENS_VSIX, or else what `npm run package` wrote. */
+  vsix?: string;
+  /** More .vsix files. */
+  extensions?: string[];
+  /** User settings. */
+  settings?: Record<string, unknown>;
+  /** Laid over this process's environment. PATH may leave Node out. */
+  env?: NodeJS.ProcessEnv;
+  /** With false, the folder opens in Restricted Mode, with no dialog. */
+  trusted?: boolean;
+}
+
+export interface CodeServer {
+  origin: string;
+  /** Holds its user data, extensions and caches. */
+  home: string;
+  /** Replaces the user settings of the running editor. */
+  setSettings(settings: Record<string, unknown>): void;
+  stop(): Promise<void>;
+}
+
+const PACKAGED = join(import.meta.dirname, "..", "oplens.vsix");
+const QUIET = {
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.colorTheme": "Default Dark Modern",
+  "chat.disableAIFeatures": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "extensions.ignoreRecommendations": true,
+  "security.workspace.trust.startupPrompt": "never",
+};
+
+export async function startCodeServer(options: ServerOptions): Promise<CodeServer> {
+  const home = mkdtempSync(join(tmpdir(), "oplens-vscode-"));
+  const setSettings = (settings: object) =>
+    write(join(home, "data/User/settings.json"), JSON.stringify({ ...QUIET, ...settings }));
+  setSettings(options.settings ?? {});
+  write(join(home, "config.yaml"), "auth: none\n");
+
+  const program = await which("code-server");
+  const places = [
+    `--config=${home}/config.yaml`,
+    `--user-data-dir=${home}/data`,
+    `--extensions-dir=${home}/extensions`,
+  ];
+  const own = { XDG_DATA_HOME: home, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: join(home, "cache") };
+  const env: NodeJS.ProcessEnv = { ...process.env, ...own, EXTENSIONS_GALLERY: "{}" };
+  delete env.NODE_TEST_CONTEXT;
+  const packages = [options.vsix ?? process.env.OPLENS_VSIX ?? PACKAGED, ...(options.extensions ?? [])];
+  const installs = packages.map((file) => `--install-extension=${file}`);
+  await promisify(execFile)(program, [...places, ...installs], { env });
+
+  const flags = ["--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+  if (options.trusted ?? true) flags.push("--disable-workspace-trust");
+  const child = spawn(process.execPath, [program, ...places, ...flags], {
+    // VSCODE_CLI keeps a login shell's profile from replacing PATH.
+    env: { ...env, VSCODE_CLI: "1", ...options.env },
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (part) => (output += String(part)));
+
+  function signalGroup(signal: NodeJS.Signals | 0): boolean {
+    try {
+      return child.pid !== undefined && process.kill(-child.pid, signal);
+    } catch {
+      return false;
+    }
+  }
+  const kill = () => void signalGroup("SIGKILL");
+  const interrupt = () => process.exit(130);
+  process.on("exit", kill).on("SIGINT", interrupt).on("SIGTERM", interrupt);
+
+  async function stop(): Promise<void> {
+    signalGroup("SIGTERM");
+    await eventually(() => assert(!signalGroup(0)), 2000).catch(kill);
+    process.off("exit", kill).off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  try {
+    const origin = await eventually(
+      () => /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(output)?.[1] ?? assert.fail(output),
+    );
+    return { origin, home, setSettings, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function write(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
