@@ -1,9 +1,9 @@
 // A private code-server on loopback, with the packaged extension installed.
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import which from "which";
 import { eventually } from "./waiting.ts";
@@ -64,9 +64,10 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
 
   const flags = ["--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
   if (options.trusted ?? true) flags.push("--disable-workspace-trust");
-  const child = spawn(process.execPath, [program, ...places, ...flags], {
+  const PATH = [options.env?.PATH ?? env.PATH, await launcherTools(home)].join(delimiter);
+  const child = spawn(program, [...places, ...flags], {
     // VSCODE_CLI keeps a login shell's profile from replacing PATH.
-    env: { ...env, VSCODE_CLI: "1", ...options.env },
+    env: { ...env, VSCODE_CLI: "1", ...options.env, PATH },
     detached: true,
     stdio: ["ignore", "pipe", "pipe"],
   });
@@ -100,6 +101,16 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
     await stop();
     throw error;
   }
+}
+
+/** A folder of what code-server's own start-up runs, for tests that give it a bare PATH. */
+async function launcherTools(home: string): Promise<string> {
+  const folder = join(home, "bin");
+  mkdirSync(folder);
+  for (const name of ["node", "dirname", "readlink", "uname"]) {
+    symlinkSync(await which(name), join(folder, name));
+  }
+  return folder;
 }
 
 function write(path: string, text: string): void {
