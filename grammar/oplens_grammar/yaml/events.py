@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import ScalarEvent
 
@@ -13,24 +12,24 @@ try:
 except ImportError:
     CParser = None
 
-# ruamel.yaml's parsers refuse a few things that PyYAML's accepts. These are hidden from them
-# behind characters of the same length: a colon inside a plain scalar in flow style, and, for the
-# Python parser, a tab that is not indentation.
+# ruamel.yaml refuses a colon inside a plain scalar in flow style, which PyYAML accepts, so it is
+# hidden behind another character.
 _INNER_COLON = re.compile(r""":(?![\s,?\[\]{}]|$)(?<!["'\]}]:)""")
 _HIDDEN_COLON = "\ue03a"
-_INNER_TABS = re.compile(r"(?<=\S)[ \t]+")
 
 
 def events(text: str) -> Iterator[Any]:
     """Raises YAMLError at the first fault."""
-    if CParser is None:
-        spaced = _INNER_TABS.sub(lambda gap: " " * len(gap[0]), text)
-        parser = YAML(typ="safe", pure=True)
-        parser.version = (1, 1)
-        return _with_hidden_colons(spaced, parser.parse)
+    parse = _python_events if CParser is None else _c_events
     if ("{" in text or "[" in text) and _INNER_COLON.search(text):
-        return _with_hidden_colons(text, _c_events)
-    return _c_events(text)
+        return _with_hidden_colons(text, parse)
+    return parse(text)
+
+
+def _python_events(text: str) -> Iterator[Any]:
+    from oplens_grammar.yaml.python_parser import python_events
+
+    return python_events(text)
 
 
 def _c_events(text: str) -> Iterator[Any]:
