@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from lsprotocol import types
@@ -12,10 +13,12 @@ from oplens.engine.edits import edits_between, fitted, in_order
 from oplens.engine.fixing import fix_all, is_sound
 from oplens.engine.suppression import ignoring
 from oplens.lsp import stubs
+from oplens.lsp.build_commands import SHOW_GENERATED
 from oplens.lsp.diagnostics import to_diagnostic
 from oplens.lsp.ranges import to_range
-from oplens.lsp.requests import Request, Requests
+from oplens.lsp.requests import Request
 from oplens.lsp.session import Session
+from oplens.lsp.uris import file_path
 from oplens_grammar.text import Span
 
 QUICK_FIX = "quickfix"
@@ -27,10 +30,9 @@ _MOST_DIAGNOSTICS = 50
 
 
 def register(session: Session) -> None:
-    requests = session.requests
-    requests.handle(
+    session.requests.handle(
         types.TEXT_DOCUMENT_CODE_ACTION,
-        lambda request, params: _Actions(requests, request).offered(params),
+        lambda request, params: _Actions(session, request).offered(params),
         types.CodeActionOptions(
             code_action_kinds=[QUICK_FIX, stubs.ACTION_KIND, REFACTOR, "source.fixAll", FIX_ALL]
         ),
@@ -38,8 +40,9 @@ def register(session: Session) -> None:
 
 
 class _Actions:
-    def __init__(self, requests: Requests, request: Request) -> None:
-        self._supports = requests.capability
+    def __init__(self, session: Session, request: Request) -> None:
+        self._supports = session.requests.capability
+        self._builds = session.builds
         self._request = request
         analysis = request.workspace.analysis(request.path)
         assert analysis
@@ -48,7 +51,8 @@ class _Actions:
     def offered(self, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         request, only = self._request, params.context.only
         span = request.span(params.range)
-        commands = stubs.offered(request, params.text_document.uri, span)
+        uri = params.text_document.uri
+        commands = chain(stubs.offered(request, uri, span), self._generated_code(uri, span))
         declared = self._supports("text_document.code_action")
         if declared and not declared.code_action_literal_support:
             return list(commands)
@@ -70,6 +74,18 @@ class _Actions:
         if _is_wanted(FIX_ALL, only) and (only or not is_automatic):
             actions += self._fix_all()
         return actions
+
+    def _generated_code(self, uri: str, span: Span) -> Iterator[types.Command]:
+        """Stands in for the code lens, in a client such as Eglot that has none."""
+        can_show = self._supports("window.show_document.support")
+        if self._supports("text_document.code_lens") or not (can_show and file_path(uri)):
+            return
+        operator = next(iter(self._request.features.operators(span)), None)
+        if operator and (job := self._builds.job(self._request.path)):
+            job.look_around()
+            if job.status.can_build:
+                title = f"Show the generated code of `{operator.name}`"
+                yield types.Command(title, SHOW_GENERATED, arguments=[uri, operator.name])
 
     def _near(self, span: Span, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         """Those at the cursor or, if there are none, those on its line."""
