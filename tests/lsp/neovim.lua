@@ -63,7 +63,14 @@ local function steps()
   accept('o0<C-d>- back', 'backend kernel')
   leave_insert_mode('')
 
+  vim.lsp.buf.format({ timeout_ms = 30000 })
   vim.cmd.write()
+  local header
+  wait('the build', function()
+    header = vim.fn.glob('oplens/builds/*/ATen/ops/halo_native.h')
+    return header ~= ''
+  end)
+  seen.header = table.concat(vim.fn.readfile(header), '\n')
   vim.fn.writefile({ vim.json.encode(seen) }, 'seen.json')
 end
 
