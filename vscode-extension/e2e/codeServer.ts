@@ -34,13 +34,20 @@ const PACKAGED = join(import.meta.dirname, "..", "oplens.vsix");
 const QUIET = {
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
-  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.colorTheme": "Dark Modern",
+  "telemetry.telemetryLevel": "off",
+  "json.schemaDownload.enable": false,
+  "editor.minimap.enabled": false,
   "chat.disableAIFeatures": true,
   "files.autoSave": "off",
   "git.enabled": false,
   "extensions.ignoreRecommendations": true,
   "security.workspace.trust.startupPrompt": "never",
 };
+// These slow the start, and some send telemetry in spite of --disable-telemetry.
+const UNWANTED = ["git", "github", "github-authentication", "microsoft-authentication", "merge-conflict", "npm"]
+  .concat(["json", "typescript", "markdown"].map((language) => `${language}-language-features`))
+  .map((name) => `vscode.${name}`);
 
 export async function startCodeServer(options: ServerOptions): Promise<CodeServer> {
   const home = mkdtempSync(join(tmpdir(), "oplens-vscode-"));
@@ -67,7 +74,7 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
   const PATH = [options.env?.PATH ?? env.PATH, await launcherTools(home)].join(delimiter);
   const child = spawn(program, [...places, ...flags], {
     // VSCODE_CLI keeps a login shell's profile from replacing PATH.
-    env: { ...env, VSCODE_CLI: "1", ...options.env, PATH },
+    env: { ...env, VSCODE_CLI: "1", VSCODE_SKIP_BUILTIN_EXTENSIONS: UNWANTED.join(), ...options.env, PATH },
     detached: true,
     stdio: ["ignore", "pipe", "pipe"],
   });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-export const PATIENCE = 60_000;
+export const PATIENCE = Number(process.env.OPLENS_PATIENCE_MS ?? 60_000);
 
 /** Runs `attempt` until it no longer throws; past the limit, its last error is the result. */
 export async function eventually<T>(attempt: () => T | Promise<T>, limit = PATIENCE): Promise<T> {
