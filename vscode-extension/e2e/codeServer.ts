@@ -25,8 +25,6 @@ export interface CodeServer {
   origin: string;
   /** Holds its user data, extensions and caches. */
   home: string;
-  /** Replaces the user settings of the running editor. */
-  setSettings(settings: Record<string, unknown>): void;
   stop(): Promise<void>;
 }
 
@@ -35,6 +33,7 @@ const QUIET = {
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.colorTheme": "Dark Modern",
+  // Built-in extensions send telemetry in spite of --disable-telemetry.
   "telemetry.telemetryLevel": "off",
   "json.schemaDownload.enable": false,
   "editor.minimap.enabled": false,
@@ -44,16 +43,10 @@ const QUIET = {
   "extensions.ignoreRecommendations": true,
   "security.workspace.trust.startupPrompt": "never",
 };
-// These slow the start, and some send telemetry in spite of --disable-telemetry.
-const UNWANTED = ["git", "github", "github-authentication", "microsoft-authentication", "merge-conflict", "npm"]
-  .concat(["json", "typescript", "markdown"].map((language) => `${language}-language-features`))
-  .map((name) => `vscode.${name}`);
 
 export async function startCodeServer(options: ServerOptions): Promise<CodeServer> {
   const home = mkdtempSync(join(tmpdir(), "oplens-vscode-"));
-  const setSettings = (settings: object) =>
-    write(join(home, "data/User/settings.json"), JSON.stringify({ ...QUIET, ...settings }));
-  setSettings(options.settings ?? {});
+  write(join(home, "data/User/settings.json"), JSON.stringify({ ...QUIET, ...options.settings }));
   write(join(home, "config.yaml"), "auth: none\n");
 
   const program = await which("code-server");
@@ -74,7 +67,7 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
   const PATH = [options.env?.PATH ?? env.PATH, await launcherTools(home)].join(delimiter);
   const child = spawn(program, [...places, ...flags], {
     // VSCODE_CLI keeps a login shell's profile from replacing PATH.
-    env: { ...env, VSCODE_CLI: "1", VSCODE_SKIP_BUILTIN_EXTENSIONS: UNWANTED.join(), ...options.env, PATH },
+    env: { ...env, VSCODE_CLI: "1", ...options.env, PATH },
     detached: true,
     stdio: ["ignore", "pipe", "pipe"],
   });
@@ -103,7 +96,7 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
     const origin = await eventually(
       () => /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(output)?.[1] ?? assert.fail(output),
     );
-    return { origin, home, setSettings, stop };
+    return { origin, home, stop };
   } catch (error) {
     await stop();
     throw error;
