@@ -1,6 +1,7 @@
 // The language client, adjusted to live beside other YAML extensions.
-import { type Diagnostic, type LogOutputChannel, Uri, workspace } from "vscode";
+import { type Diagnostic, type Hover, type LogOutputChannel, MarkdownString, Uri, workspace } from "vscode";
 import {
+  CodeLensRequest,
   DocumentFormattingRequest,
   DocumentRangeFormattingRequest,
   type DynamicFeature,
@@ -32,6 +33,10 @@ export class Client extends LanguageClient {
         initializationFailedHandler: () => false,
         middleware: {
           handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(withRuleLink)),
+          provideHover: async (document, position, token, next) =>
+            withColouredSignature(await next(document, position, token)),
+          provideCodeLenses: (document, token, next) =>
+            workspace.getConfiguration(SECTION, document).get("codeLens") ? next(document, token) : [],
           workspace: {
             configuration: ({ items }) =>
               Promise.all(
@@ -56,6 +61,12 @@ export class Client extends LanguageClient {
     super.registerFeature(feature);
   }
 
+  refreshCodeLenses(): void {
+    for (const document of workspace.textDocuments) {
+      this.getFeature(CodeLensRequest.method).getProvider(document)?.onDidChangeCodeLensEmitter.fire();
+    }
+  }
+
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
     params.capabilities.experimental = {
@@ -63,6 +74,14 @@ export class Client extends LanguageClient {
       commands: { commands: ["editor.action.triggerSuggest"] },
     };
   }
+}
+
+/** The server marks a signature as plain text, as other editors have no grammar for it. */
+function withColouredSignature(hover: Hover | null | undefined): Hover | null | undefined {
+  for (const part of hover?.contents ?? []) {
+    if (part instanceof MarkdownString) part.value = part.value.replace(/^(`{3,})text\n/, `$1${LANGUAGE}\n`);
+  }
+  return hover;
 }
 
 function withRuleLink(diagnostic: Diagnostic): Diagnostic {

@@ -1,5 +1,5 @@
 // The commands of the palette, and those that the server's code lenses and actions name.
-import { commands, Disposable, type LogOutputChannel, Uri, window } from "vscode";
+import { commands, Disposable, type LogOutputChannel, Uri, window, workspace } from "vscode";
 import { GeneratedCode } from "./generated";
 import { type Operator, operatorAtCursor, pickOperator } from "./operators";
 import type { Stub } from "./protocol";
@@ -66,6 +66,11 @@ export function registerCommands(server: Server, log: LogOutputChannel): Disposa
   };
   return Disposable.from(
     generated,
+    workspace.onDidChangeConfiguration(async (change) => {
+      if (server.wasWanted && change.affectsConfiguration("oplens.codeLens")) {
+        (await server.client())?.refreshCodeLenses();
+      }
+    }),
     ...Object.entries(handlers).map(([name, run]) => commands.registerCommand(`oplens.${name}`, run)),
   );
 }

@@ -51,10 +51,15 @@ export class GeneratedCode implements Disposable {
   }
 
   private async content(uri: Uri): Promise<string> {
-    const files = this.shown.get(uri.toString()) ?? [];
+    const files = (this.shown.get(uri.toString()) ?? []).slice().sort((a, b) => rank(a) - rank(b));
     const sections = await Promise.all(files.map((file) => section(Uri.parse(file))));
     return sections.join("\n") || "// Run “oplens: Show Generated Code” on an operator.\n";
   }
+}
+
+/** The kernels that the author must define come first. */
+function rank(file: string): number {
+  return /_(?:native|meta)\.h$/.test(file) ? 0 : 1;
 }
 
 async function section(file: Uri): Promise<string> {

@@ -1,5 +1,5 @@
 // The text of a rule, behind the code on each diagnostic.
-import { commands, Disposable, Uri, workspace } from "vscode";
+import { commands, Disposable, Uri, ViewColumn, window, workspace } from "vscode";
 import type { Server } from "./server";
 
 const SCHEME = "oplens-rule";
@@ -16,7 +16,8 @@ export function serveRules(server: Server): Disposable {
     }),
     commands.registerCommand(COMMAND, (code: string) => {
       const uri = Uri.from({ scheme: SCHEME, path: `/${code}.md`, query: code });
-      return commands.executeCommand("markdown.showPreviewToSide", uri);
+      // As text, since a preview needs a web view, which not every remote set-up has.
+      return window.showTextDocument(uri, { viewColumn: ViewColumn.Beside, preserveFocus: true });
     }),
   );
 }
