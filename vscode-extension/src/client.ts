@@ -1,5 +1,5 @@
 // The language client, adjusted to live beside other YAML extensions.
-import { type Diagnostic, type Hover, type LogOutputChannel, MarkdownString, Uri, workspace } from "vscode";
+import { type Diagnostic, type LogOutputChannel, Uri, workspace } from "vscode";
 import {
   CodeLensRequest,
   DocumentFormattingRequest,
@@ -11,6 +11,7 @@ import {
   RevealOutputChannelOn,
   type StaticFeature,
 } from "vscode-languageclient/node";
+import { polished } from "./hover";
 import type { Launch } from "./lookup";
 import { LANGUAGE, SERVED } from "./recognition";
 import { ruleLink } from "./rules";
@@ -34,7 +35,7 @@ export class Client extends LanguageClient {
         middleware: {
           handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(withRuleLink)),
           provideHover: async (document, position, token, next) =>
-            withColouredSignature(await next(document, position, token)),
+            polished(await next(document, position, token)),
           provideCodeLenses: (document, token, next) =>
             workspace.getConfiguration(SECTION, document).get("codeLens") ? next(document, token) : [],
           workspace: {
@@ -74,14 +75,6 @@ export class Client extends LanguageClient {
       commands: { commands: ["editor.action.triggerSuggest"] },
     };
   }
-}
-
-/** The server marks a signature as plain text, as other editors have no grammar for it. */
-function withColouredSignature(hover: Hover | null | undefined): Hover | null | undefined {
-  for (const part of hover?.contents ?? []) {
-    if (part instanceof MarkdownString) part.value = part.value.replace(/^(`{3,})text\n/, `$1${LANGUAGE}\n`);
-  }
-  return hover;
 }
 
 function withRuleLink(diagnostic: Diagnostic): Diagnostic {
