@@ -1,6 +1,6 @@
 // Installs the server and its libraries into bundled/. PYTHON names the interpreter whose pip does it.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, globSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, globSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 
@@ -23,6 +23,8 @@ function remove(...patterns) {
 remove("bundled");
 install("bundled", "..", ...BACKPORTS);
 remove("bundled/bin", "bundled/**/__pycache__", "bundled/**/*.{so,pyd}");
+// As a namespace package, it would lose to a regular one in the interpreter's own environment.
+writeFileSync("bundled/ruamel/__init__.py", "");
 
 // Each Python loads only the fast YAML parser that is named for it, and can do without one.
 for (const version of SERVED_VERSIONS) {

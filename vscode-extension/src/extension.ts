@@ -1,4 +1,4 @@
-import { type ExtensionContext, type TextDocument, window, workspace } from "vscode";
+import { type Disposable, type ExtensionContext, extensions, type TextDocument, window, workspace } from "vscode";
 import { registerCommands } from "./commands";
 import { mayBeOurs } from "./recognition";
 import { serveRules } from "./rules";
@@ -12,10 +12,16 @@ export function activate({ extensionPath, subscriptions }: ExtensionContext): vo
   const log = window.createOutputChannel("oplens", { log: true });
   const server = (running = new Server(extensionPath, log));
   const restart = () => void (server.wasWanted && server.restart());
+  let following: Disposable | undefined;
 
-  async function followPython(): Promise<void> {
+  /** The Python extension can arrive late: it is installed, or enabled along with trust. */
+  async function followPython(): Promise<boolean> {
+    if (following || !server.wasWanted) return false;
     const subscription = await onPythonChange(restart);
-    if (subscription) subscriptions.push(subscription);
+    if (!subscription) return false;
+    if (following) subscription.dispose();
+    else subscriptions.push((following = subscription));
+    return following === subscription;
   }
 
   function startFor(document: TextDocument): void {
@@ -31,6 +37,7 @@ export function activate({ extensionPath, subscriptions }: ExtensionContext): vo
     registerCommands(server, log),
     workspace.onDidOpenTextDocument(startFor),
     workspace.onDidSaveTextDocument(startFor),
+    extensions.onDidChange(async () => (await followPython()) && restart()),
     workspace.onDidGrantWorkspaceTrust(() => {
       restart();
       void followPython();

@@ -1,9 +1,10 @@
 // Starts, restarts and stops the one server of a window.
-import { commands, env, EventEmitter, type LogOutputChannel, Uri, window } from "vscode";
+import { commands, env, EventEmitter, type LogOutputChannel, Uri, window, workspace } from "vscode";
 import {
   DidChangeConfigurationNotification,
   ExecuteCommandRequest,
 } from "vscode-languageclient/node";
+import which from "which";
 import { Client } from "./client";
 import { findServer } from "./lookup";
 import { type Status, statusNotification } from "./protocol";
@@ -11,6 +12,7 @@ import { type Status, statusNotification } from "./protocol";
 const NO_PYTHON =
   "oplens needs Python 3.10 or later, and found none. Install one, or name it in the setting " +
   "oplens.python. Then run “oplens: Restart Server”.";
+const NOT_TRUSTED = " A Python inside this workspace is used only once you trust the workspace.";
 
 export class Server {
   private readonly statuses = new EventEmitter<Status>();
@@ -45,7 +47,8 @@ export class Server {
 
   async reloadSettings(): Promise<void> {
     const client = await this.current;
-    await client?.sendNotification(DidChangeConfigurationNotification.type, { settings: null });
+    if (!client?.isRunning()) return;
+    await client.sendNotification(DidChangeConfigurationNotification.type, { settings: null });
   }
 
   async execute<T>(command: string, ...args: unknown[]): Promise<T | undefined> {
@@ -58,9 +61,15 @@ export class Server {
     this.starts.fire(undefined);
     const launch = await findServer(this.home);
     if (!launch) {
-      void this.complain(NO_PYTHON, {
+      void this.complain(NO_PYTHON + (workspace.isTrusted ? "" : NOT_TRUSTED), {
         "Get Python": () => env.openExternal(Uri.parse("https://www.python.org/downloads/")),
         "Open Setting": () => openSetting("oplens.python"),
+      });
+      return undefined;
+    }
+    if (!(await which(launch.command, { nothrow: true }))) {
+      void this.complain(`The setting oplens.path names no program: ${launch.command}. Correct or clear it.`, {
+        "Open Setting": () => openSetting("oplens.path"),
       });
       return undefined;
     }

@@ -16,21 +16,26 @@ export async function serverSettings(scope: Uri | undefined): Promise<object> {
   return { ...settings, python: await chosenPython(scope), trusted: workspace.isTrusted };
 }
 
-/** The program that a setting names: a path, or a name to look for on PATH. */
+/**
+ * The program that a setting names: a path, or a name to look for on PATH.
+ * Without trust, VS Code gives only the user's own value, which may still point into the workspace.
+ */
 export async function programSetting(key: string, scope?: Uri): Promise<string | undefined> {
   const value = expanded(workspace.getConfiguration(SECTION, scope).get(key, ""), scope);
-  if (!value || !workspace.isTrusted) return undefined;
+  if (!value) return undefined;
   if (/[\\/]/.test(value)) return resolve(folderOf(scope) ?? homedir(), value);
   return (await which(value, { nothrow: true })) ?? value;
 }
 
 /** None in an untrusted workspace, where it could be the workspace's own. */
 export async function chosenPython(scope?: Uri): Promise<string | undefined> {
+  if (!workspace.isTrusted) return undefined;
   const named = await programSetting("python", scope);
   if (named) return named;
   const environments = (await pythonExtension())?.environments;
   const active = environments?.getActiveEnvironmentPath(scope);
-  return active && (await environments?.resolveEnvironment(active))?.executable.uri?.fsPath;
+  const resolved = active && (await environments?.resolveEnvironment(active).catch(() => undefined));
+  return resolved?.executable.uri?.fsPath;
 }
 
 export async function onPythonChange(listener: () => void): Promise<Disposable | undefined> {
