@@ -100,7 +100,9 @@ test("granting trust restarts the server, and saving builds", async () => {
   await workbench.page.locator(".workspace-trust-editor").getByRole("button", { name: /^Trust/ }).first().click();
   await startedFrom(vscode, `the setting oplens.path: ${join(programs, "oplens")}`);
   await workbench.page.locator(".monaco-modal-editor-block .codicon-close").first().click({ timeout: 10_000 });
+  // A save builds only once the new server is up.
+  await workbench.sees(workbench.status, /PyTorch/, 20_000);
   await editAndSave();
-  await workbench.sees(workbench.status, /: built/, 40_000);
+  await workbench.sees(workbench.status, /: built/, 30_000).finally(() => workbench.screenshot("trusted"));
   await eventually(() => assert.deepEqual(ran(), ["command", "generator", "import", "interpreter", "server"]), 10_000);
 });
