@@ -39,6 +39,7 @@ const QUIET = {
   "editor.minimap.enabled": false,
   "chat.disableAIFeatures": true,
   "files.autoSave": "off",
+  "remote.autoForwardPorts": false,
   "git.enabled": false,
   "extensions.ignoreRecommendations": true,
   "security.workspace.trust.startupPrompt": "never",
@@ -47,6 +48,8 @@ const QUIET = {
 export async function startCodeServer(options: ServerOptions): Promise<CodeServer> {
   const home = mkdtempSync(join(tmpdir(), "oplens-vscode-"));
   write(join(home, "data/User/settings.json"), JSON.stringify({ ...QUIET, ...options.settings }));
+  // In a remote window, settings that name a program count only in this file.
+  write(join(home, "data/Machine/settings.json"), JSON.stringify(options.settings ?? {}));
   write(join(home, "config.yaml"), "auth: none\n");
 
   const program = await which("code-server");

@@ -38,7 +38,7 @@ before(async () => {
     settings: { ...settings, "editor.semanticHighlighting.enabled": false },
     ready: async (workbench) => {
       await workbench.open(FILE);
-      await workbench.sees(workbench.status, /PyTorch/);
+      await workbench.sees(workbench.status, /PyTorch 2\.13/);
     },
   });
   ui = vscode.workbench;
