@@ -21,6 +21,7 @@ export class Server {
   /** Fires as a server starts, and again with the reason if it cannot. */
   readonly onStart = this.starts.event;
   private current: Promise<Client | undefined> | undefined;
+  private isRestartQueued = false;
 
   constructor(
     private readonly home: string,
@@ -36,13 +37,20 @@ export class Server {
     return (this.current ??= this.start());
   }
 
+  /** Requests that come together share one, as when trust is granted and its settings apply. */
   async restart(): Promise<void> {
-    this.current = this.stop().then(() => this.start());
+    if (!this.isRestartQueued) {
+      this.isRestartQueued = true;
+      this.current = this.stop().then(() => {
+        this.isRestartQueued = false;
+        return this.start();
+      });
+    }
     await this.current;
   }
 
   async stop(): Promise<void> {
-    await (await this.current)?.dispose().catch(() => undefined);
+    await this.current?.then((client) => client?.dispose()).catch(() => undefined);
   }
 
   async reloadSettings(): Promise<void> {
