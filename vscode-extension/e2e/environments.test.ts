@@ -9,7 +9,6 @@ import {
   MISSPELT,
   mockPythonExtension,
   mockYamlExtension,
-  NO_TELEMETRY,
   PYTHON,
   recording,
   settingsChanger,
@@ -52,7 +51,6 @@ before(async () => {
   vscode = await startVSCode({
     folder: at("project"),
     extensions: [await mockPythonExtension(scratch), await mockYamlExtension(scratch), settings.vsix],
-    settings: NO_TELEMETRY,
     env: { PATH: at("bin"), VIRTUAL_ENV: "", CONDA_PREFIX: "" },
     async ready(workbench) {
       await workbench.open("first.yaml");

@@ -1,6 +1,6 @@
 // Programs that record their runs, and stand-ins for the extensions that oplens lives beside.
 import assert from "node:assert/strict";
-import { globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createVSIX } from "@vscode/vsce";
 import which from "which";
@@ -9,9 +9,6 @@ import { eventually } from "./waiting.ts";
 
 /** Has the project and PyYAML installed. */
 export const PYTHON = which.sync(process.env.PYTHON ?? "python3");
-
-/** Despite --disable-telemetry, built-in extensions try to report unless this is set. */
-export const NO_TELEMETRY = { "telemetry.telemetryLevel": "off" };
 
 export const OPERATOR = "- func: glow(Tensor self) -> Tensor\n  variants: function\n";
 export const MISSPELT = OPERATOR.replace("variants", "varients");
@@ -30,8 +27,9 @@ export function recording(marker: string, command: string): string {
 
 /** Where each server so far was started from, by the extension's log. */
 export function starts({ server }: VSCode): string[] {
-  const logs = globSync(join(server.home, "data/logs/**/oplens.oplens/oplens.log")).sort();
-  const text = logs.map((path) => readFileSync(path, "utf8")).join("");
+  const folder = join(server.home, "data/logs");
+  const logs = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith("/oplens.log"));
+  const text = logs.sort().map((name) => readFileSync(join(folder, name), "utf8")).join("");
   return text.match(/(?<=Starting the server from ).*/g) ?? [];
 }
 

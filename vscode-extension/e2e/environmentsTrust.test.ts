@@ -8,7 +8,6 @@ import { after, before, test } from "node:test";
 import {
   MISSPELT,
   mockPythonExtension,
-  NO_TELEMETRY,
   OPERATOR,
   PYTHON,
   recording,
@@ -65,7 +64,7 @@ before(async () => {
     folder,
     trusted: false,
     extensions: [await mockPythonExtension(scratch)],
-    settings: { ...NO_TELEMETRY, "oplens.python": "${workspaceFolder}/.venv/bin/python" },
+    settings: { "oplens.python": "${workspaceFolder}/.venv/bin/python" },
     env: {
       PATH: [programs, dirname(PYTHON), process.env.PATH].join(":"),
       PYTHONPATH: join(folder, "imports"),
