@@ -1,6 +1,6 @@
 // One sitting with PyTorch 2.13's native_functions.yaml. Each step goes on from the last.
 import assert from "node:assert/strict";
-import { globSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { settingsChanger } from "./environmentsFixtures.ts";
@@ -85,11 +85,6 @@ async function closeBeside(): Promise<void> {
   await beside().waitFor({ state: "detached" });
 }
 
-function header(name: string): string {
-  const [path] = globSync(`**/ops/${name}`, { cwd: out });
-  return readFileSync(join(out, path ?? assert.fail(`no ${name}`)), "utf8");
-}
-
 step("signatures are highlighted by the grammar alone", async () => {
   await ui.goTo(FUNC);
   const line = ui.editor.locator(".view-line", { hasText: /func:\sangle\(/ });
@@ -146,7 +141,8 @@ step("the quick fix repairs the file on disk", async () => {
 
 step("saving produces the operator's header", async () => {
   await ui.sees(ui.status, /building|built/);
-  await eventually(() => assert.match(header("angle_native.h"), /angle_glow\(/));
+  const header = join(out, "ops/angle_native.h");
+  await eventually(() => assert.match(readFileSync(header, "utf8"), /angle_glow\(/));
 });
 
 step("generated code opens beside, read-only", async () => {
