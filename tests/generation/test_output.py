@@ -1,9 +1,12 @@
 """The output is torchgen's own."""
 
+import os
+import random
 import shutil
 
 import pytest
 
+from oplens.aten.slices import header_names
 from oplens.engine.builds import Progress, Written
 from tests.generation.projects import TEXT, Project, contents, copy_of_torchgen, start_torchgen
 from tests.oracle.wheels import torchgen_dir
@@ -26,6 +29,24 @@ async def test_all_of_a_release_is_byte_identical(tmp_path):
     fractions = [event.fraction for event in project.events if isinstance(event, Progress)]
     assert fractions == sorted(fractions)
     assert fractions[-1] > 0.5
+    await check_slices(project, tmp_path / "expected/ops")
+
+
+async def check_slices(project, expected):
+    """OPLENS_SLICES=2000 takes every family."""
+    families = list(project.workspace.analysis(project.path).families.values())
+    count = min(len(families), int(os.environ.get("OPLENS_SLICES", "12")))
+    await project.builder.prepare(project.options)
+    for number, family in enumerate(random.Random(1).sample(families, count)):
+        project.out = project.out.with_name(f"only{number}")
+        await project.build(only=[family.written[0].name])
+        names = {name for each in family.operators for name in header_names(each)}
+        wanted = {
+            name: (expected / name).read_bytes() for name in names & set(os.listdir(expected))
+        }
+        assert wanted
+        assert contents(project.out / "ops") == wanted
+    await project.builder.close()
 
 
 @pytest.mark.parametrize("version", ["2.1", "2.9", "2.13"])
