@@ -45,7 +45,7 @@ UNUSUAL = r"""
   dispatch:
     CPU: paint::tint_out
     SparseCPU: tint_sparse_out
-"""
+"""  # noqa: E501
 
 
 def torchgens(text, version, folder):

@@ -111,7 +111,7 @@ OPERATORS = r"""
   ufunc_inner_loop:
     Generic: blend (AllAndComplex)
     ScalarOnly: blend (Bool)
-"""
+"""  # noqa: E501
 
 NAMES = "glow glow_ paint::daub mingle shimmer halo peek peek_copy tint blur blend"
 GENERATED = {"glow_named_out", "shimmer_out_symint", "halo_out", "peek_copy", "peek_copy_out"} | {
