@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from oplens.engine.diagnostics import Diagnostic, Fix
+from oplens.engine.diagnostics import Diagnostic, Edit, Fix
 from oplens.engine.pages import Page
 from oplens_grammar.text import Span
 
@@ -131,3 +131,11 @@ class Features:
     def stub(self, name: str) -> Stub | None:
         """The C++ that the operator of this name demands. Raises UserError for a near miss."""
         return None
+
+    def renamable(self, offset: int) -> Span | None:
+        """What a rename at the offset would replace. Raises UserError to say why it cannot."""
+        return None
+
+    def rename(self, offset: int, new_name: str) -> Iterable[Edit]:
+        """Each edit has its path. Raises UserError for a collision or a name that is not valid."""
+        return ()
