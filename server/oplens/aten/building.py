@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from oplens.aten import slices
 from oplens.aten.analysis import NativeAnalysis
+from oplens.aten.derivatives.analysis import DerivativesAnalysis
+from oplens.aten.derivatives.dialect import DERIVATIVES
 from oplens.aten.dialects import ATEN, TAGS
 from oplens.aten.rules.generator import GENERATOR_FAILURE
 from oplens.aten.torchgen_layout import Layout, find_torchgen, layout_of, torchgen_root
 from oplens.engine.builds import BuildOptions
+from oplens.engine.checks import Other, resolve_across
+from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis
 from oplens.engine.driver_builder import DriverBuilder
 from oplens.engine.errors import UserError
@@ -203,15 +207,34 @@ class NativeBuilder(DriverBuilder[NativeSnapshot]):
 
         needed(layout.templates, "ATen/templates folder")
         tags = needed(layout.tags, TAGS.file_name)
-        derivatives = None
-        if options.flags & _AUTOGRAD_FLAGS:
-            needed(layout.autograd, "autograd/gen_autograd.py")
-            derivatives = disk.files.saved(needed(layout.derivatives, "derivatives.yaml"))
         analyses = {
             self.path: self.saved_analysis(self.path, ATEN),
             tags: self.saved_analysis(tags, TAGS),
         }
+        derivatives = None
+        if options.flags & _AUTOGRAD_FLAGS:
+            needed(layout.autograd, "autograd/gen_autograd.py")
+            formulas = needed(layout.derivatives, DERIVATIVES.file_name)
+            derivatives = disk.files.saved(formulas)
+            # Of a borrowed file, the driver keeps only the entries that fit.
+            if "derivatives" not in layout.borrowed:
+                analyses[formulas] = self.saved_analysis(formulas, DERIVATIVES)
         return NativeSnapshot(self.path, analyses, layout, derivatives, options.flags)
+
+    def errors_across(self, snapshot: NativeSnapshot, path: Path) -> Iterator[Diagnostic]:
+        """Not `cross_checks`: those also read C++, and may pair the files up otherwise."""
+        native = snapshot.analyses[self.path]
+        assert isinstance(native, NativeAnalysis)
+        for other, formulas in snapshot.analyses.items():
+            if not isinstance(formulas, DerivativesAnalysis):
+                continue
+            both = [Other(self.path, native.document), Other(other, formulas.document)]
+            if path == self.path:
+                yield from resolve_across(formulas.findings_in(native), native.document, both)
+            elif path == other:
+                yield from resolve_across(
+                    formulas.findings_against(native), formulas.document, both
+                )
 
     def is_wide(self, name: str) -> bool:
         return name in _WIDE

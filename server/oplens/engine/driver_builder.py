@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -58,6 +59,10 @@ class DriverBuilder(Builder, Generic[_S]):
     @abstractmethod
     def is_wide(self, name: str) -> bool:
         """Whether most of a build includes the generated file."""
+
+    def errors_across(self, snapshot: _S, path: Path) -> Iterable[Diagnostic]:
+        """Those in one of the snapshot's files that rest on another of them."""
+        return ()
 
     def disk(self) -> Workspace:
         """The workspace as it is saved now, without the editor's buffers."""
@@ -119,7 +124,8 @@ class DriverBuilder(Builder, Generic[_S]):
     def _errors_in(self, snapshot: _S) -> str | None:
         for path, analysis in snapshot.analyses.items():
             selects = self._disk.settings(path).selects
-            selected = (each for each in analysis.diagnostics() if selects(each.rule))
+            found = chain(analysis.diagnostics(), self.errors_across(snapshot, path))
+            selected = (each for each in found if selects(each.rule))
             kept = without_ignored(selected, analysis)
             if errors := [each for each in kept if each.rule.severity is Severity.ERROR]:
                 first = min(errors, key=lambda each: each.span)

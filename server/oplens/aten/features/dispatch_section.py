@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from oplens.aten.derivatives.reading import Reading
+from oplens.aten.derivatives.section import Derivative, derivative_of
 from oplens.aten.features.file import NativeFile
 from oplens.aten.grouping import Family
 from oplens.aten.keys import COMPOSITE_KEYS, IMPLICIT, IMPLICIT_NESTED
@@ -69,7 +71,7 @@ def autograd_section(file: NativeFile, operator: Operator) -> Page:
     elif operator.source is None and not operator.is_abstract:
         text = "follows the operators that the kernel calls, so no formula is needed."
     else:
-        text = _wrapped_autograd(family, operator)
+        text = _wrapped_autograd(file, family, operator)
         if IMPLICIT in kernels:
             text += f" Where the `{IMPLICIT}` kernel runs, autograd follows its calls instead."
         elif IMPLICIT_NESTED in kernels:
@@ -77,7 +79,7 @@ def autograd_section(file: NativeFile, operator: Operator) -> Page:
     return (Prose(f"Autograd: {text}"),)
 
 
-def _wrapped_autograd(family: Family, operator: Operator) -> str:
+def _wrapped_autograd(file: NativeFile, family: Family, operator: Operator) -> str:
     schema = operator.schema
     if not schema.has_tensor_input or not (schema.returns_tensor or operator.mutates):
         missing = "returns" if schema.has_tensor_input else "takes"
@@ -86,6 +88,8 @@ def _wrapped_autograd(family: Family, operator: Operator) -> str:
         return "torchgen lists it among the operators that need no derivative."
     if schema.outs:
         return "not supported with `out=`; the call fails if an argument requires a gradient."
+    if found := derivative_of(file, operator):
+        return _written_autograd(found, operator)
     group = family.group_of(operator)
     lender = copied_view(family, operator) or operator.source
     if operator.kind in (Kind.INPLACE, Kind.MUTABLE) and group and group.functional:
@@ -96,6 +100,23 @@ def _wrapped_autograd(family: Family, operator: Operator) -> str:
     elif lender:
         text += f", or that of {quoted(lender.name)}"
     return f"{text}; without one, backward fails."
+
+
+def _written_autograd(found: Derivative, operator: Operator) -> str:
+    entry = found.entry
+    if entry is None:
+        return "`derivatives.yaml` has no entry for it, so backward fails."
+    if found.is_stale:
+        return "its entry in `derivatives.yaml` has another signature, which torchgen refuses."
+    readings = [Reading(entry, each, entry.schema, operator.profile) for each in entry.tables]
+    whose = "its entry" if entry.name == operator.name else f"the entry of {quoted(entry.name)}"
+    backward = [formula for each in readings for formula in each.backward]
+    if not backward:
+        return f"{whose} in `derivatives.yaml` gives no argument a gradient."
+    if all(each.text.startswith("not_implemented") for each in backward):
+        return f"{whose} in `derivatives.yaml` says that backward is not implemented."
+    modes = "backward and forward mode" if any(r.forward for r in readings) else "backward only"
+    return f"{modes}, from {whose} in `derivatives.yaml`."
 
 
 def _cells(operator: Operator, registration: Registration | None) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from oplens.aten.analysis import NativeAnalysis
+from oplens.aten.derivatives.skeleton import skeleton_fixes
 from oplens.aten.features.file import NativeFile
 from oplens.aten.features.parts import operator_at
 from oplens.aten.generation import out_name
@@ -27,6 +28,8 @@ _Drafts = dict[Operator, Draft]
 def refactorings(file: NativeFile, span: Span) -> Iterator[Fix]:
     analysis = file.analysis
     operator = operator_at(analysis, span.start)
+    if operator:
+        yield from skeleton_fixes(file, operator)
     group = analysis.group_of(operator) if operator else None
     if not (operator and group and group.functional) or group.faults:
         return

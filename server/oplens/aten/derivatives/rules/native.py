@@ -12,7 +12,7 @@ from oplens.aten.operators import Operator
 from oplens.aten.repairs import entries
 from oplens.engine.checks import ERROR, Finding, rule
 from oplens.engine.repairs import mend
-from oplens_grammar.aten.derivative import DEFAULT
+from oplens_grammar.aten.derivative import DEFAULT, DerivativeEntry
 from oplens_grammar.aten.schema import Kind, element
 from oplens_grammar.tokens import quoted
 
@@ -102,7 +102,7 @@ def foreach_without_derivative(foreach: Foreach) -> Iterator[Finding]:
         is_exempt = (name.base, name.overload) in profile.foreach_without_derivative
         if op.kind is not Kind.INPLACE or not op.is_abstract or is_exempt or own.serving(op):
             continue
-        lenders = [entry for each, entry in reference.by_subject.items() if _lends(each, op)]
+        lenders = list(lenders_of(foreach, op))
         is_stale = any(not reference.subject_of(entry) for entry in reference.entries)
         if not (lenders or is_stale):
             single = quoted(name.base.removeprefix(FOREACH))
@@ -111,6 +111,10 @@ def foreach_without_derivative(foreach: Foreach) -> Iterator[Finding]:
         elif lenders and all(table.key != DEFAULT for table in lenders[0].tables):
             related = ((Claim(lenders[0], reference, None).at_name, "the derivative"),)
             yield Finding(op.at_name, "the derivative that this borrows has no `Default`", related)
+
+
+def lenders_of(foreach: Foreach, op: Operator) -> Iterator[DerivativeEntry]:
+    return (entry for each, entry in foreach.reference.by_subject.items() if _lends(each, op))
 
 
 def _lends(single: Operator, op: Operator) -> bool:
