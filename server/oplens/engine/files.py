@@ -12,6 +12,10 @@ from oplens.engine.errors import UserError
 from oplens_grammar.text import Buffer
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
+CPP_SUFFIXES = (
+    *(".cpp", ".cc", ".cxx", ".c", ".cu", ".hip", ".mm", ".sycl", ".kps"),
+    *(".h", ".hpp", ".hh", ".hxx", ".cuh", ".inl", ".inc", ".ipp"),
+)
 
 _T = TypeVar("_T")
 _Stamp = tuple[int, ...] | None
@@ -73,12 +77,19 @@ def decode(data: bytes, name: object) -> str:
         raise UserError(f"{name}: line {line} is not UTF-8; save the file as UTF-8") from None
 
 
+def decode_cpp(data: bytes) -> str:
+    """Compilers take any bytes in a comment, so we do too."""
+    return data.decode("utf-8", "replace")
+
+
 def _read(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1), path)
+            data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror or error}") from None
+    lenient = path.suffix in CPP_SUFFIXES and len(data) <= MAX_FILE_BYTES
+    return decode_cpp(data) if lenient else decode(data, path)
 
 
 def stamp_of(path: Path) -> _Stamp:

@@ -11,6 +11,7 @@ from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect
 from oplens.engine.files import Files
 from oplens.engine.settings import Settings, settings_for
+from oplens.engine.sources import Sources
 from oplens.engine.suppression import without_ignored
 from oplens_grammar.text import Buffer
 
@@ -31,6 +32,7 @@ class Workspace:
     def __init__(self, dialects: Sequence[Dialect], overrides: Settings | None = None) -> None:
         self.dialects = dialects
         self.files = Files()
+        self.sources = Sources()
         self.overrides = overrides or Settings()
         """From the command line or the editor; they win over a settings file."""
         self._analyses: dict[Path, tuple[Dialect, Analysis]] = {}

@@ -1,0 +1,1 @@
+"""Finds what C++ sources define, without a compiler or a compile database."""

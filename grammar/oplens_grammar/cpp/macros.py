@@ -1,0 +1,73 @@
+"""Works out the names that a call of a macro defines, without expanding all its text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from oplens_grammar.cpp.scanner import scan, split_arguments, without_comments
+
+_WORD = re.compile(r"[\w$]+")
+_MOST_DEPTH = 8
+_MOST_STEPS = 2000
+
+
+class Template(NamedTuple):
+    """A macro's replacement, scanned once. In its names, `$` stands for `##`."""
+
+    parameters: tuple[str, ...]
+    functions: list[tuple[str, str]]
+    calls: list[tuple[str, str, bool]]
+
+
+class Function(NamedTuple):
+    name: str
+    qualifier: str
+
+
+class Call(NamedTuple):
+    macro: str
+    arguments: tuple[str, ...]
+    has_body: bool
+
+
+@lru_cache(maxsize=4096)
+def template(parameters: str | None, replacement: str) -> Template:
+    names = tuple(name.strip() for name in (parameters or "").split(","))
+    text = without_comments(replacement.replace("\\\r\n", "\n").replace("\\\n", "\n"))
+    text = "$".join(part.strip() for part in text.split("##")).replace("#", " ")
+    found = scan(text, names)
+    functions = [(name, qualifier) for name, qualifier, _ in found.functions]
+    # A parameter before parentheses is a function's name if a body follows, else a macro's.
+    functions += [(name, "") for name, _, _, body in found.calls if body and name in names]
+    calls = [(name, arguments, body) for name, arguments, _, body in found.calls]
+    return Template(names, functions, calls)
+
+
+def expand(call: Call, templates: Callable[[str], list[Template]]) -> Iterator[Function | Call]:
+    """All that the call leads to, through nested macros too, within a limit."""
+    waiting, seen = [(call, 0)], {call}
+    while waiting and len(seen) < _MOST_STEPS:
+        call, depth = waiting.pop()
+        for each in templates(call.macro):
+            values = dict(zip(each.parameters, call.arguments, strict=False))
+            if each.parameters[-1] == "...":
+                values["__VA_ARGS__"] = ",".join(call.arguments[len(each.parameters) - 1 :])
+            for name, qualifier in each.functions:
+                before, colons, last = _filled(qualifier + name, values).rpartition("::")
+                yield Function(last, before + colons)
+            for name, arguments, has_body in each.calls:
+                filled = split_arguments(_filled(arguments, values)[:1000])
+                inner = Call(_filled(name, values), filled, has_body)
+                if inner not in seen and depth < _MOST_DEPTH:
+                    seen.add(inner)
+                    waiting.append((inner, depth + 1))
+                    yield inner
+
+
+def _filled(text: str, values: dict[str, str]) -> str:
+    return _WORD.sub(
+        lambda word: "".join([values.get(part, part) for part in word[0].split("$")]), text
+    )

@@ -1,0 +1,141 @@
+"""What a set of C++ files defines, by name."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from oplens_grammar.cpp.macros import Call, Function, Template, expand, template
+from oplens_grammar.cpp.scanner import Scan, split_arguments
+from oplens_grammar.text import Span
+
+_versions = count(1)
+
+
+class Definition(NamedTuple):
+    """A function with a body, outside any class. `span` is in `files.buffer(path)`."""
+
+    name: str
+    qualifier: str
+    """As written, such as `Lamp::`, or empty. Namespaces around the function do not count."""
+    path: Path
+    span: Span
+    """Of the name or, if a macro makes the function, of the macro's name in the call."""
+    through: str | None = None
+    """The macro whose call makes it."""
+
+
+class MacroCall(NamedTuple):
+    """A call outside any function or class. `span` is in `files.buffer(path)`."""
+
+    macro: str
+    arguments: tuple[str, ...]
+    """Stripped, from the first 400 characters."""
+    path: Path
+    span: Span
+    """Of the macro's name, or of that of the outermost macro that makes this call."""
+    through: str | None = None
+    """That outermost macro."""
+
+
+class CppIndex:
+    """Never changes. Answers are in the order of paths, and include what macros produce."""
+
+    def __init__(self, scans: Mapping[str, Scan]) -> None:
+        self.version = next(_versions)
+        """Differs between any two indexes, so it can key a cache."""
+        self._scans = scans
+        self._functions: dict[str, list[tuple[str, str, int, str | None]]] = defaultdict(list)
+        self._calls: dict[str, list[tuple[tuple[str, ...], str, int, str | None]]] = defaultdict(
+            list
+        )
+        self._by_argument: dict[str, dict[str, list[MacroCall]]] = {}
+        self._macros: dict[str, dict[str, list[tuple[str | None, str]]]] = defaultdict(dict)
+        self._unsure_names: set[str] = set()
+        self._unsure_parts: set[str] = set()
+
+    def build(self) -> Iterator[None]:
+        """Fills the tables in short steps. `Sources` runs it before it hands the index out."""
+        paths = sorted(self._scans)
+        for path in paths:
+            for name, parameters, replacement in self._scans[path].macros:
+                self._macros[name].setdefault(path, []).append((parameters, replacement))
+            yield
+        for path in paths:
+            self._add(path, self._scans[path])
+            yield
+
+    def definitions(self, name: str) -> list[Definition]:
+        """Of the functions with this last name, under any qualifier."""
+        return [
+            Definition(name, qualifier, Path(path), _span(start, through or name), through)
+            for qualifier, path, start, through in self._functions.get(name, ())
+        ]
+
+    def calls(self, macro: str, first_argument: str | None = None) -> list[MacroCall]:
+        """All the calls of a macro, or those with this first argument."""
+        if macro not in self._by_argument:
+            table = self._by_argument[macro] = {}
+            for arguments, path, start, through in self._calls.get(macro, ()):
+                span = _span(start, through or macro)
+                call = MacroCall(macro, arguments, Path(path), span, through)
+                table.setdefault(arguments[0], []).append(call)
+        table = self._by_argument[macro]
+        if first_argument is None:
+            return [call for calls in table.values() for call in calls]
+        return list(table.get(first_argument, ()))
+
+    def names(self) -> Collection[str]:
+        """The last names of all functions. `name in index.names()` is a cheap test."""
+        return self._functions.keys()
+
+    def might_define(self, name: str) -> bool:
+        """Whether a macro that we cannot follow could make this name, so that silence is best.
+
+        It says nothing of what `definitions` and `calls` find: ask those first.
+        """
+        if name in self._unsure_names or name in self._macros:
+            return True
+        words = name.split("_")[:32]
+        return any(
+            "_".join(words[start:end]) in self._unsure_parts
+            for end in range(1, len(words) + 1)
+            for start in range(end)
+        )
+
+    def _add(self, path: str, scan: Scan) -> None:
+        for name, qualifier, start in scan.functions:
+            self._functions[name].append((qualifier, path, start, None))
+        known: dict[str, list[Template]] = {}
+
+        def templates(macro: str) -> list[Template]:
+            if macro not in known:
+                # Includes are not followed: a file's own macro wins, else any might be meant.
+                files = self._macros.get(macro, {})
+                meant = [files[path]] if path in files else files.values()
+                known[macro] = [template(*each) for some in meant for each in some]
+            return known[macro]
+
+        for macro, arguments, start, has_body in scan.calls:
+            call = Call(macro, split_arguments(arguments), has_body)
+            self._add_call(call, path, start, None)
+            for made in dict.fromkeys(expand(call, templates)):
+                if isinstance(made, Function):
+                    self._functions[made.name].append((made.qualifier, path, start, macro))
+                else:
+                    self._add_call(made, path, start, macro)
+
+    def _add_call(self, call: Call, path: str, start: int, through: str | None) -> None:
+        self._calls[call.macro].append((call.arguments, path, start, through))
+        if call.has_body:
+            if len(call.arguments) > 1:  # Such as `void JOIN(glow, _cpu)(…) {`.
+                self._unsure_names.add("".join(call.arguments))
+        elif call.macro not in self._macros:
+            self._unsure_parts.add(call.arguments[0])
+
+
+def _span(start: int, name: str) -> Span:
+    return Span(start, start + len(name))
