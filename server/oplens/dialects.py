@@ -1,7 +1,8 @@
 """The one place where dialects are registered. The first that claims a file gets it."""
 
+from oplens.aten.backends.dialect import BACKEND
 from oplens.aten.derivatives.dialect import DERIVATIVES
 from oplens.aten.dialects import ATEN, TAGS
 from oplens.engine.dialect import Dialect
 
-DIALECTS: tuple[Dialect, ...] = (ATEN, TAGS, DERIVATIVES)
+DIALECTS: tuple[Dialect, ...] = (BACKEND, ATEN, TAGS, DERIVATIVES)

@@ -1,0 +1,1 @@
+"""The files that list the ATen operators of an out-of-tree backend."""

@@ -1,0 +1,162 @@
+"""The dispatch keys under which a backend registers its kernels."""
+
+from collections.abc import Iterator
+
+from oplens.aten.backends.subject import Subject
+from oplens.aten.grouping import Group
+from oplens.aten.operators import Operator
+from oplens.engine.checks import ERROR, WARNING, Finding, rule, unknown_word
+from oplens_grammar.aten.backend import Listed
+from oplens_grammar.tokens import quoted
+
+_ALWAYS_IN_TREE = ("CPU", "CUDA", "Meta")
+
+
+@rule("BK010", "invalid-backend", ERROR)
+def invalid_backend(subject: Subject) -> Iterator[Finding]:
+    """`backend` is no dispatch key, or one that has kernels in native_functions.yaml.
+
+    A new device uses `PrivateUse1`. If `autograd` lists operators, `Autograd<backend>` must be a
+    dispatch key too.
+
+    Bad:
+        backend: Lantern
+        cpp_namespace: lantern
+        supported: [glow]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> bool
+
+    Good:
+        backend: PrivateUse1
+        cpp_namespace: lantern
+        supported: [glow]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> bool
+    """
+    file, keys = subject.file, subject.profile.dispatch_keys
+    backend, autograd = file.backend, f"Autograd{file.backend}"
+    value = file.value("backend")
+    if file.is_forked or not value or value.kind != "string":
+        return
+    place = subject.at_value("backend")
+    if file.under("supported", "full_codegen"):
+        if backend not in keys:
+            fault = f"{quoted(backend)} is not a dispatch key"
+            advice = "a new device uses `PrivateUse1`"
+            yield unknown_word(place, backend, fault, free_backends(subject), advice)
+            return
+        if backend in _taken_keys(subject):
+            fault = f"{quoted(backend)} already has kernels in native_functions.yaml"
+            yield Finding(place, f"{fault}, so it cannot be an out-of-tree backend")
+            return
+    if file.under("autograd") and (autograd not in keys or autograd in _taken_keys(subject)):
+        state = "is taken by native_functions.yaml" if autograd in keys else "is not a dispatch key"
+        message = f"these operators would be registered under {quoted(autograd)}, which {state}"
+        yield Finding(subject.at(file.pairs["autograd"].key), message)
+
+
+@rule("BK011", "variants-split-by-autograd", ERROR)
+def variants_split_by_autograd(subject: Subject) -> Iterator[Finding]:
+    """An operator, or two variants of one, are under both `autograd` and the backend's own key.
+
+    Bad:
+        backend: XLA
+        cpp_namespace: lantern
+        supported: [glow]
+        autograd: [glow]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> bool
+
+    Good:
+        backend: XLA
+        cpp_namespace: lantern
+        supported: [glow]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> bool
+    """
+    native = subject.native
+    if native is None or subject.file.is_forked or not subject.file.items("autograd"):
+        return
+
+    def unit(operator: Operator) -> Group | Operator:
+        group = native.group_of(operator)
+        return group if group and group.complete else operator
+
+    forward: dict[Group | Operator, Listed] = {}
+    for listed, operator in subject.known("supported", "full_codegen"):
+        forward.setdefault(unit(operator), listed)
+    for listed, operator in subject.known("autograd"):
+        if other := forward.get(unit(operator)):
+            who = "it" if other.name == listed.name else f"its variant {quoted(other.name)}"
+            message = (
+                f"{quoted(listed.name)} is under `autograd`, but {who} is under `{other.key}`;"
+                " all variants of an operator go under one of the two"
+            )
+            related = ((subject.at(other), f"listed under `{other.key}` here"),)
+            yield Finding(subject.at(listed), message, related)
+
+
+@rule("BK012", "overridden-composite", WARNING)
+def overridden_composite(subject: Subject) -> Iterator[Finding]:
+    """The backend has its own kernel for an implicit composite, and so loses its gradient.
+
+    Autograd differentiates such an operator through the operators that it calls. Once a backend
+    replaces it, there is nothing to follow. Leave it out, or list it under `autograd` and write
+    a `torch::autograd::Function`. Operators that have a formula in derivatives.yaml, out
+    overloads, and those that do not both take and return a tensor are exempt.
+
+    Bad:
+        backend: XLA
+        cpp_namespace: lantern
+        supported: [glow, is_lit]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
+
+        - func: is_lit(Tensor self) -> bool
+
+    Good:
+        backend: XLA
+        cpp_namespace: lantern
+        supported: [is_lit]
+        autograd: [glow]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
+
+        - func: is_lit(Tensor self) -> bool
+    """
+    file = subject.file
+    if file.is_forked:
+        return
+    with_autograd = {each.name for each in file.under("autograd")}
+    for listed, operator in subject.known("supported", "full_codegen"):
+        if listed.name not in with_autograd and _rests_on_composite(subject, operator):
+            message = (
+                f"{quoted(listed.name)} is an implicit composite, so with a kernel here it has no"
+                " gradient on this backend; leave it out, or move it to `autograd`"
+            )
+            yield Finding(subject.at(listed), message, (), subject.removal(listed, "Leave it out"))
+
+
+def free_backends(subject: Subject) -> list[str]:
+    """The dispatch keys of devices that have no kernels in ATen."""
+    keys = subject.profile.dispatch_keys
+    return sorted(key for key in keys - _taken_keys(subject) if f"Autograd{key}" in keys)
+
+
+def _taken_keys(subject: Subject) -> set[str]:
+    if subject.native is None:
+        return set(_ALWAYS_IN_TREE)
+    families = subject.native.families.values()
+    return {key for family in families for each in family.operators for key in each.kernels}
+
+
+def _rests_on_composite(subject: Subject, operator: Operator) -> bool:
+    schema = operator.schema
+    if not operator.is_implicit or operator.is_abstract or schema.outs:
+        return False
+    if not all(any(a.base == "Tensor" for a in part) for part in (schema.inputs, schema.returns)):
+        return False
+    if schema.cpp_name in subject.profile.manual_autograd | subject.profile.no_derivative_needed:
+        return False
+    ours = subject.derivatives.families.get(operator.family) if subject.derivatives else None
+    return not ours or all(entry.name != operator.name for entry in ours.entries)
