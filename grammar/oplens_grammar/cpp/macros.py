@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from oplens_grammar.cpp.scanner import scan, split_arguments, without_comments
 
-_WORD = re.compile(r"[\w$]+")
+_WORD = re.compile(r"(\w+|\$)")
 _MOST_DEPTH = 8
 _MOST_STEPS = 2000
 
@@ -20,6 +20,8 @@ class Template(NamedTuple):
     parameters: tuple[str, ...]
     functions: list[tuple[str, str]]
     calls: list[tuple[str, str, bool]]
+    heads: list[tuple[str, str]]
+    """The function that it begins, and whose body must follow the call."""
 
 
 class Function(NamedTuple):
@@ -43,7 +45,12 @@ def template(parameters: str | None, replacement: str) -> Template:
     # A parameter before parentheses is a function's name if a body follows, else a macro's.
     functions += [(name, "") for name, _, _, body in found.calls if body and name in names]
     calls = [(name, arguments, body) for name, arguments, _, body in found.calls]
-    return Template(names, functions, calls)
+    heads = []
+    tail = text[max(text.rfind(";"), text.rfind("}")) + 1 :].strip()
+    if "$" in tail or (parameters and not found.calls):
+        completed = scan(tail + ("{}" if tail.endswith(")") else "(){}"))
+        heads = [(name, qualifier) for name, qualifier, _ in completed.functions]
+    return Template(names, functions, calls, heads)
 
 
 def expand(call: Call, templates: Callable[[str], list[Template]]) -> Iterator[Function | Call]:
@@ -55,7 +62,7 @@ def expand(call: Call, templates: Callable[[str], list[Template]]) -> Iterator[F
             values = dict(zip(each.parameters, call.arguments, strict=False))
             if each.parameters[-1] == "...":
                 values["__VA_ARGS__"] = ",".join(call.arguments[len(each.parameters) - 1 :])
-            for name, qualifier in each.functions:
+            for name, qualifier in each.functions + each.heads * call.has_body:
                 before, colons, last = _filled(qualifier + name, values).rpartition("::")
                 yield Function(last, before + colons)
             for name, arguments, has_body in each.calls:
@@ -68,6 +75,9 @@ def expand(call: Call, templates: Callable[[str], list[Template]]) -> Iterator[F
 
 
 def _filled(text: str, values: dict[str, str]) -> str:
-    return _WORD.sub(
-        lambda word: "".join([values.get(part, part) for part in word[0].split("$")]), text
-    )
+    return "".join([values.get(piece, piece) for piece in _pieces(text)])
+
+
+@lru_cache(maxsize=4096)
+def _pieces(text: str) -> list[str]:
+    return [piece for piece in _WORD.split(text) if piece != "$"]

@@ -41,6 +41,7 @@ _REVERSED_NAME = re.compile(r"\s*(?:>[^<>]*<\s*)?([\w$]*)((?:\s*::\s*(?:>[^<>]*<
 _OPENS_SCOPE = re.compile(r'\bnamespace\b|\bextern\s*"C')
 _DEFINE = re.compile(r"\s*define\s+(\w+)(?:\(([^()]*)\))?")
 _ARGUMENT_PART = re.compile(rf"{_STRING}|[(){{}}\[\],]")
+_GROUPING = re.compile(r"""[({\["']""")
 _NOT_FUNCTIONS = frozenset(
     {"", "if", "for", "while", "switch", "catch", "noexcept", "throw", "decltype", "requires"}
     | {"alignas", "sizeof", "operator", "void", "__attribute__", "__declspec", "__launch_bounds__"}
@@ -119,6 +120,8 @@ def split_arguments(text: str) -> tuple[str, ...]:
     """As the preprocessor would, but braces and brackets also hold an argument together."""
     if "/" in text:
         text = without_comments(text)
+    if not _GROUPING.search(text):
+        return tuple(map(str.strip, text.split(",")))
     parts, depth, start = [], 0, 0
     for found in _ARGUMENT_PART.finditer(text):
         depth += (found[0] in "({[") - (found[0] in ")}]")

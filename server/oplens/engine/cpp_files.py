@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
+from pathlib import Path
 
 from oplens.engine.files import CPP_SUFFIXES, decode_cpp
 from oplens_grammar.cpp.scanner import Scan, scan
@@ -16,7 +17,12 @@ def is_skipped(folder_name: str) -> bool:
     return folder_name in _SKIPPED_FOLDERS or folder_name.startswith(".")
 
 
-def list_sources(roots: Iterable[str]) -> list[str]:
+def is_listed(path: Path, root: str) -> bool:
+    """Whether a source at this path belongs to the root, even before it is saved."""
+    return path.is_relative_to(root) and not any(map(is_skipped, path.relative_to(root).parts[:-1]))
+
+
+def list_sources(roots: Collection[str]) -> list[str]:
     """A root may be a file. Links to folders are followed, each to one visit."""
     waiting = [root for root in roots if os.path.isdir(root)]
     found = {root for root in roots if root.endswith(CPP_SUFFIXES) and os.path.isfile(root)}
@@ -51,3 +57,8 @@ def scan_file(path: str) -> Scan:
     except OSError:
         data = b""
     return scan("" if b"\0" in data[:1024] else decode_cpp(data))
+
+
+def scan_text(text: str) -> Scan:
+    """Empty for a text that is too large."""
+    return scan(text if len(text) <= MAX_SOURCE_BYTES else "")

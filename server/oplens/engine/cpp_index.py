@@ -65,8 +65,7 @@ class CppIndex:
                 self._macros[name].setdefault(path, []).append((parameters, replacement))
             yield
         for path in paths:
-            self._add(path, self._scans[path])
-            yield
+            yield from self._add(path, self._scans[path])
 
     def definitions(self, name: str) -> list[Definition]:
         """Of the functions with this last name, under any qualifier."""
@@ -106,7 +105,7 @@ class CppIndex:
             for start in range(end)
         )
 
-    def _add(self, path: str, scan: Scan) -> None:
+    def _add(self, path: str, scan: Scan) -> Iterator[None]:
         for name, qualifier, start in scan.functions:
             self._functions[name].append((qualifier, path, start, None))
         known: dict[str, list[Template]] = {}
@@ -122,19 +121,28 @@ class CppIndex:
         for macro, arguments, start, has_body in scan.calls:
             call = Call(macro, split_arguments(arguments), has_body)
             self._add_call(call, path, start, None)
+            if not any(each.functions or each.calls or each.heads for each in templates(macro)):
+                continue
             for made in dict.fromkeys(expand(call, templates)):
                 if isinstance(made, Function):
                     self._functions[made.name].append((made.qualifier, path, start, macro))
                 else:
                     self._add_call(made, path, start, macro)
+            yield
+        yield
 
     def _add_call(self, call: Call, path: str, start: int, through: str | None) -> None:
         self._calls[call.macro].append((call.arguments, path, start, through))
         if call.has_body:
             if len(call.arguments) > 1:  # Such as `void JOIN(glow, _cpu)(…) {`.
                 self._unsure_names.add("".join(call.arguments))
+            if call.macro not in self._macros:
+                self._unsure_names.add(call.arguments[0])
         elif call.macro not in self._macros:
-            self._unsure_parts.add(call.arguments[0])
+            # A macro from outside the sources may paste anything to what it is given.
+            self._unsure_names.update(call.arguments)
+            if call.arguments[0] and not call.arguments[0].isupper():
+                self._unsure_parts.add(call.arguments[0])
 
 
 def _span(start: int, name: str) -> Span:

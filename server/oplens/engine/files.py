@@ -92,7 +92,7 @@ def _read(path: Path) -> str:
     return decode_cpp(data) if lenient else decode(data, path)
 
 
-def stamp_of(path: Path) -> _Stamp:
+def stamp_of(path: Path | str) -> _Stamp:
     try:
         found = os.stat(path)
     except (OSError, ValueError):

@@ -30,13 +30,14 @@ class Sources:
         return self._indexes[key]
 
     def _first_index(self, roots: Roots) -> CppIndex | None:
-        from oplens.engine.cpp_files import list_sources, scan_file
+        from oplens.engine.cpp_files import list_sources
         from oplens.engine.cpp_index import CppIndex
+        from oplens.engine.cpp_workers import scan_all
 
         paths = list_sources(roots)
         if not paths:
             return None
-        index = CppIndex({path: scan_file(path) for path in paths})
+        index = CppIndex(scan_all(paths))
         for _ in index.build():
             pass
         return index

@@ -15,6 +15,7 @@ from lsprotocol import types
 
 from oplens.engine.dialect import Dialect
 from oplens.engine.files import Files
+from oplens.engine.sources import Sources
 from oplens.engine.workspace import Workspace
 from oplens.lsp.build_settings import BuildSettings, read_build_settings
 from oplens.lsp.editor_settings import SECTION, Options, options_in, read_settings
@@ -43,12 +44,14 @@ class Folders:
         connection: Connection,
         dialects: Sequence[Dialect],
         files: Files,
+        sources: Sources,
         problems: Problems,
         on_change: Callable[[], None],
     ) -> None:
         self._connection = connection
         self._dialects = dialects
         self._files = files
+        self._sources = sources
         self._problems = problems
         self._on_change = on_change
         self._initial: Options = {}
@@ -140,4 +143,5 @@ class Folders:
     def _new(self, uri: str | None, path: Path | None) -> Folder:
         workspace = Workspace(self._dialects)
         workspace.files = self._files
+        workspace.sources = self._sources
         return Folder(uri, path, workspace)

@@ -11,11 +11,12 @@ from typing import Any
 from lsprotocol import types
 
 from oplens.engine.dialect import Dialect
-from oplens.engine.files import Files
+from oplens.engine.files import CPP_SUFFIXES, Files
 from oplens.lsp import build_commands, reading
 from oplens.lsp.builds import Builds
 from oplens.lsp.documents import Documents
 from oplens.lsp.folders import Folders
+from oplens.lsp.indexing import BackgroundSources
 from oplens.lsp.memory import Collector
 from oplens.lsp.messages import EditorLog, Problems
 from oplens.lsp.protocol import Connection
@@ -38,17 +39,22 @@ class Session:
         self.documents = Documents(self.files)
         self._wake = asyncio.Event()
         problems = Problems(self.connection)
-        self.folders = Folders(self.connection, dialects, self.files, problems, self._invalidate)
+        self._watchers = Watchers(self.connection, self.refresh)
+        self._sources = BackgroundSources(
+            self.connection, self.files, lambda: self._watchers.is_watching, self._indexed
+        )
+        self.folders = Folders(
+            self.connection, dialects, self.files, self._sources, problems, self._invalidate
+        )
         self._publisher = Publisher(
             self.connection, self.documents, self.folders, problems, self._wake.set
         )
-        self._watchers = Watchers(self.connection, self.refresh)
         self._collector = Collector()
         self.requests = Requests(self.connection, self.documents, self.folders, self._collector)
         self.builds: Builds = Builds(
             self.connection, self.documents, self.folders, self._publisher.built
         )
-        self._followed: tuple[list[Path], list[Path]] | None = None
+        self._followed: tuple[list[Path], list[Path], bool] | None = None
 
         self.handle(types.INITIALIZE, self._initialize)
         self.handle(types.INITIALIZED, lambda _: self.folders.load_settings())
@@ -98,6 +104,7 @@ class Session:
                     await self._wake.wait()
         finally:
             await self.builds.close()
+            await self._sources.close()
             _log.removeHandler(log)
 
     def _receive(self, body: bytes | None) -> None:
@@ -121,11 +128,11 @@ class Session:
 
     def _follow_dependencies(self) -> bool:
         """Says whether it has found more to check."""
-        seen, folders = self.files.seen(), self.folders.paths
-        if (seen, folders) == self._followed:
+        seen, folders, with_cpp = self.files.seen(), self.folders.paths, self._sources.in_use
+        if (seen, folders, with_cpp) == self._followed:
             return False
-        self._followed = seen, folders
-        self._watchers.update(seen, folders)
+        self._followed = seen, folders, with_cpp
+        self._watchers.update(seen, folders, with_cpp=with_cpp)
         if found := self.documents.follow_links(seen):
             self._publisher.invalidate()
         return found
@@ -135,7 +142,16 @@ class Session:
         self.builds.invalidate()
         self._wake.set()
 
+    def _indexed(self) -> None:
+        self._refresh_files()
+        self._publisher.invalidate()
+        self._wake.set()
+
     def refresh(self) -> None:
+        self._sources.disk_changed()
+        self._refresh_files()
+
+    def _refresh_files(self) -> None:
         if self.files.refresh():
             self._followed = None
             self._invalidate()
@@ -168,6 +184,8 @@ class Session:
         if document := self.documents.get(params.text_document.uri):
             self.documents.change(document, params)
             self._publisher.edited(document)
+            if document.path.suffix in CPP_SUFFIXES:
+                self._sources.buffers_changed()
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
         if document := self.documents.get(params.text_document.uri):

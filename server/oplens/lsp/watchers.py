@@ -10,10 +10,12 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from oplens.engine.files import CPP_SUFFIXES
 from oplens.lsp.protocol import Connection
 from oplens.lsp.uris import real_path
 
 _METHOD = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
+_CPP_GLOB = "**/*.{" + ",".join(suffix[1:] for suffix in CPP_SUFFIXES) + "}"
 _Glob = tuple[str, str]
 """The URI of a base folder, or nothing, and a pattern."""
 
@@ -27,12 +29,18 @@ class Watchers:
         self._id: str | None = None
         self._watched: tuple[Sequence[Path], list[_Glob]] | None = None
 
-    def update(self, paths: Iterable[Path], folders: Sequence[Path]) -> None:
+    @property
+    def is_watching(self) -> bool:
+        return self._id is not None
+
+    def update(self, paths: Iterable[Path], folders: Sequence[Path], *, with_cpp: bool) -> None:
         workspace = self._connection.client_capabilities.workspace
         support = workspace.did_change_watched_files if workspace else None
         if not (support and support.dynamic_registration):
             return
         globs = _globs(paths, folders, relative=bool(support.relative_pattern_support))
+        if with_cpp:
+            globs.append(("", _CPP_GLOB))
         if not globs or (folders, globs) == self._watched:
             return
         watchers = [

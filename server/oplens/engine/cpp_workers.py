@@ -1,0 +1,79 @@
+"""Scans C++ files in child processes of our own interpreter."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import oplens
+import oplens_grammar
+from oplens.engine.cpp_files import scan_file
+from oplens_grammar.cpp.scanner import Scan
+
+_FILES_WORTH_A_WORKER = 400
+_MOST_WORKERS = 4
+_PROGRAM = """
+import gc, json, sys
+gc.disable()
+sys.path += sys.argv[1:]
+from oplens.engine.cpp_files import scan_file
+paths = json.loads(sys.stdin.buffer.read())
+for at in range(0, len(paths), 16):
+    print(json.dumps({path: scan_file(path) for path in paths[at : at + 16]}))
+"""
+
+
+def worker_command() -> list[str]:
+    """Takes a JSON list of paths, and prints lines for `read_scans`.
+
+    It is isolated, so it imports nothing from the current folder.
+    """
+    homes = [str(Path(package.__path__[0]).parent) for package in (oplens, oplens_grammar)]
+    return [sys.executable, "-I", "-S", "-c", _PROGRAM, *homes]
+
+
+def read_scans(line: str | bytes) -> dict[str, Scan]:
+    """Raises ValueError if the worker printed something else."""
+    return {
+        path: Scan._make(list(map(tuple, rows)) for rows in tables)
+        for path, tables in json.loads(line).items()
+    }
+
+
+def shares(paths: Sequence[str]) -> list[Sequence[str]]:
+    """One for each core that is worth using."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    number = max(1, min(cores, _MOST_WORKERS, len(paths) // _FILES_WORTH_A_WORKER))
+    return [paths[first::number] for first in range(number)]
+
+
+def scan_all(paths: Sequence[str]) -> dict[str, Scan]:
+    """This process takes a share, and whatever a worker has failed to do."""
+    own, *others = shares(paths)
+    scans: dict[str, Scan] = {}
+    with ExitStack() as stack, suppress(OSError, ValueError):
+        workers = []
+        for share in others:
+            # Files rather than pipes, which would stall the worker while we are busy.
+            job, output = (stack.enter_context(TemporaryFile()) for _ in range(2))
+            job.write(json.dumps(share).encode())
+            job.seek(0)
+            worker = subprocess.Popen(
+                worker_command(), stdin=job, stdout=output, stderr=subprocess.DEVNULL
+            )
+            stack.enter_context(worker)
+            stack.callback(worker.kill)
+            workers.append((worker, output))
+        scans.update((path, scan_file(path)) for path in own)
+        for worker, output in workers:
+            worker.wait()
+            output.seek(0)
+            for line in output:
+                scans.update(read_scans(line))
+    return {path: scans.get(path) or scan_file(path) for path in paths}
