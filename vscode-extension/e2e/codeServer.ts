@@ -1,4 +1,5 @@
 // A private code-server on loopback, with the packaged extension installed.
+import { existsSync } from "node:fs";
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
@@ -67,7 +68,7 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
 
   const flags = ["--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
   if (options.trusted ?? true) flags.push("--disable-workspace-trust");
-  const PATH = [options.env?.PATH ?? env.PATH, await launcherTools(home)].join(delimiter);
+  const PATH = [options.env?.PATH ?? withoutOplens(env.PATH), await launcherTools(home)].join(delimiter);
   const child = spawn(program, [...places, ...flags], {
     // VSCODE_CLI keeps a login shell's profile from replacing PATH.
     env: { ...env, VSCODE_CLI: "1", ...options.env, PATH },
@@ -104,6 +105,12 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
     await stop();
     throw error;
   }
+}
+
+/** An installed oplens would be started instead of the one in the package under test. */
+function withoutOplens(path = ""): string {
+  const folders = path.split(delimiter).filter((folder) => !existsSync(join(folder, "oplens")));
+  return folders.join(delimiter);
 }
 
 /** A folder of what code-server's own start-up runs, for tests that give it a bare PATH. */
