@@ -38,6 +38,10 @@ class BaseDriver(ABC):
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
         """Writes the output into `out`, and anything else into `scratch`."""
 
+    def owner(self, task: dict[str, Any]) -> str:
+        """Builds with different owners can share a folder, and leave each other's files alone."""
+        return ""
+
     def blame(self, error: BaseException) -> tuple[str, int] | None:
         """The name of the input at fault and a line in it, counted from 1, if the error says."""
         return None
@@ -122,7 +126,8 @@ def _generate(driver: BaseDriver, job: dict[str, Any], scratch: Path) -> None:
     if job["trial"]:
         _send("installed", changed=[], removed=[], unchanged=0)
     else:
-        _send("installed", **install(out, Path(job["folder"]), job["scope"], job["fingerprint"]))
+        folder, owner = Path(job["folder"]), driver.owner(job["task"])
+        _send("installed", **install(out, folder, job["scope"], job["fingerprint"], owner))
 
 
 def _describe(error: BaseException) -> str:

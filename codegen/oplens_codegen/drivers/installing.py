@@ -25,34 +25,49 @@ class Manifest(NamedTuple):
 
 
 def is_current(folder: Path, fingerprint: str) -> bool:
-    manifest = _read_manifest(folder)
-    return manifest.fingerprint == fingerprint and all(
-        _stamp(folder, name) == stamp for name, stamp in manifest.stamps.items()
+    return any(
+        manifest.fingerprint == fingerprint
+        and all(_stamp(folder, name) == stamp for name, stamp in manifest.stamps.items())
+        for manifest in map(_read_manifest, _manifests(folder))
     )
 
 
+def owned_files(folder: Path, owner: str) -> list[Path]:
+    """Those that the owner's last full run left directly in the folder."""
+    names = _read_manifest(folder / (_MANIFEST + owner)).stamps
+    return sorted(path for path in folder.glob("*") if path.name in names)
+
+
+def _manifests(folder: Path) -> list[Path]:
+    try:
+        return list(folder.glob(_MANIFEST + "*"))
+    except OSError:
+        return []
+
+
 def install(
-    staged: Path, folder: Path, scope: list[str] | None, fingerprint: str
+    staged: Path, folder: Path, scope: list[str] | None, fingerprint: str, owner: str = ""
 ) -> dict[str, object]:
     """With a `scope`, files of other names are neither installed nor removed."""
     if scope is None:
         names = {path.relative_to(staged).as_posix() for path in _files(staged)}
     else:
         names = {name for name in scope if (staged / name).is_file()}
-    owned = set(_read_manifest(folder).owned)
+    record = folder / (_MANIFEST + owner)
+    owned = set(_read_manifest(record).owned)
     changed = sorted(name for name in names if not _same(staged / name, folder / name))
     stale = (owned if scope is None else owned.intersection(scope)) - names
     owned.update(changed)
     if changed or stale:
-        _write_manifest(folder, Manifest(sorted(owned), "", {}))
+        _write_manifest(record, Manifest(sorted(owned), "", {}))
     for name in changed:
         _move(staged / name, folder / name, folder)
     removed = [name for name in sorted(stale) if _remove(folder, name)]
     if scope is None:
         stamps = {name: _stamp(folder, name) for name in names}
-        _write_manifest(folder, Manifest(sorted(owned - stale), fingerprint, stamps))
+        _write_manifest(record, Manifest(sorted(owned - stale), fingerprint, stamps))
     elif stale:
-        _write_manifest(folder, Manifest(sorted(owned - stale), "", {}))
+        _write_manifest(record, Manifest(sorted(owned - stale), "", {}))
     return {"changed": changed, "removed": removed, "unchanged": len(names) - len(changed)}
 
 
@@ -136,13 +151,13 @@ def _remove(folder: Path, name: str) -> bool:
     return False
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def _read_manifest(path: Path) -> Manifest:
     with suppress(OSError, ValueError, TypeError, RecursionError):
-        found = Manifest(**json.loads((folder / _MANIFEST).read_bytes()))
+        found = Manifest(**json.loads(path.read_bytes()))
         if isinstance(found.owned, list) and isinstance(found.stamps, dict):
             return found._replace(owned=[name for name in found.owned if isinstance(name, str)])
     return Manifest([], "", {})
 
 
-def _write_manifest(folder: Path, manifest: Manifest) -> None:
-    _write(folder / _MANIFEST, json.dumps(manifest._asdict()).encode(), folder)
+def _write_manifest(path: Path, manifest: Manifest) -> None:
+    _write(path, json.dumps(manifest._asdict()).encode(), path.parent)

@@ -1,0 +1,88 @@
+"""Runs `torchgen.gen_backend_stubs`."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from oplens_codegen.drivers import torchgen_package
+from oplens_codegen.drivers.harness import BaseDriver, progress
+from oplens_codegen.drivers.torchgen_package import as_main, write_text
+
+_OPERATOR_LISTS = ("supported", "autograd", "full_codegen")
+_CONTEXT = re.compile(r"^ +in .*[/\\](native_functions|tags)\.yaml:(\d+):", re.MULTILINE)
+
+
+class Driver(BaseDriver):
+    needs = torchgen_package.NEEDS
+
+    def __init__(self, setup: dict[str, Any]) -> None:
+        self._gen = torchgen_package.import_generator(setup["root"], "gen_backend_stubs")
+        self._text = ""
+        self._has_read_aten = False
+
+    def owner(self, task: dict[str, Any]) -> str:
+        return str(task["owner"])
+
+    def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
+        gen, self._text = self._gen, task["backend"]
+        source = write_text(scratch / "backend.yaml", self._text)
+        native = write_text(scratch / "native" / "native_functions.yaml", task["native_functions"])
+        tags = write_text(scratch / "native" / "tags.yaml", task["tags"])
+        parse, file_manager = gen.parse_native_yaml, gen.FileManager
+
+        def parse_saved(*_: object) -> object:
+            progress("Reading the operators", 0.0)
+            parsed = parse(native, tags)
+            self._has_read_aten = True
+            progress("Generating the stubs", 0.6)
+            return parsed
+
+        # The generator has no option for ATen's files; it seeks them around its own source.
+        gen.parse_native_yaml = parse_saved
+        # It must be given the final folder, whose path it writes into an `#include`.
+        places = {"install_dir": str(out), "template_dir": task["templates"]}
+        gen.FileManager = lambda **given: file_manager(**{**given, **places})
+        with as_main(gen, ["-s", source, "-o", task["folder"]]):
+            gen.main()
+
+    def blame(self, error: BaseException) -> tuple[str, int] | None:
+        if not self._has_read_aten:
+            context = _CONTEXT.search(str(error.args[0])) if error.args else None
+            return (context[1], int(context[2])) if context else None
+        lines = _item_lines(self._text)
+        for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+            for name in _operators_in(frame.f_locals, frame.f_code.co_name):
+                if name in lines:
+                    return "backend", lines[name]
+        return None
+
+
+def _operators_in(variables: dict[str, Any], function: str) -> list[str]:
+    """Those that a function of the generator was working on."""
+    if function == "create_backend_index":
+        return [str(variables.get("op"))]
+    # Here the variables are left over from loops that may have ended long before.
+    if function in ("parse_backend_yaml", "run"):
+        return []
+    subject = variables.get("f") or variables.get("g")
+    members = subject.functions() if subject and hasattr(subject, "functions") else [subject]
+    return [str(each.func.name) for each in members if each and hasattr(each, "func")]
+
+
+def _item_lines(text: str) -> dict[str, int]:
+    yaml = import_module("yaml")
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.YAMLError:
+        return {}
+    return {
+        item.value: item.start_mark.line + 1
+        for key, items in (root.value if isinstance(root, yaml.MappingNode) else ())
+        if key.value in _OPERATOR_LISTS and isinstance(items, yaml.SequenceNode)
+        for item in items.value
+        if isinstance(item, yaml.ScalarNode)
+    }
