@@ -108,7 +108,7 @@ def _compare(ours: Family, theirs: Family | None) -> _Comparison:
 
 def _is_comparable(op: Operator) -> bool:
     schema = op.schema
-    is_readable = bool(op.name) and schema.complete and not schema.problems
+    is_readable = bool(op.name) and schema.complete and "func" not in op.faults
     return is_readable and schema.namespace in ("", "aten")
 
 
