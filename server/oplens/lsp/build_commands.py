@@ -74,8 +74,13 @@ class _Commands:
             return []
         uris = [path.as_uri() for path in files]
         is_wanted = not isinstance(options, dict) or options.get("show", True)
-        if uris and is_wanted and self._session.requests.capability("window.show_document.support"):
+        if not (uris and is_wanted):
+            return uris
+        if self._session.requests.capability("window.show_document.support"):
             connection.window_show_document(types.ShowDocumentParams(uris[0], take_focus=True))
+        else:
+            message = f"oplens: the generated code is in {files[0]}"
+            connection.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
         return uris
 
     def lenses(self, request: Request, _: object) -> JsonList | None:

@@ -27,6 +27,7 @@ from oplens_codegen import processes
 _log = logging.getLogger(__name__)
 
 _UNTRUSTED = "nothing is built in a workspace that is not trusted"
+_REPLACED = "Replaced by a newer build"
 _Outcome = tuple[State, str]
 
 
@@ -119,6 +120,7 @@ class Job:
     def cancel(self) -> None:
         self._owes_build = self._owes_force = False
         if self._interrupt():
+            self._log_end("Cancelled")
             self.status.set("cancelled", "Cancelled")
 
     def retire(self) -> asyncio.Task[None]:
@@ -132,6 +134,10 @@ class Job:
     def _demand_trust(self) -> None:
         if not self.folder.build.trusted:
             raise UserError(_UNTRUSTED)
+
+    def _log_end(self, message: str) -> None:
+        name = self.path.name
+        _log.info("%s", message if message.startswith(f"{name} ") else f"{name}: {message}")
 
     def _spawn(self, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
         async def in_turn() -> None:
@@ -154,7 +160,8 @@ class Job:
     def _start(
         self, work: Callable[[BuildProgress], Awaitable[_Outcome]], *, is_asked_for: bool
     ) -> asyncio.Task[None]:
-        self._interrupt()
+        if self._interrupt():
+            self._log_end(_REPLACED)
         self._running = self._spawn(partial(self._run, work, is_asked_for))
         self.look_around()
         self.status.set("building", "Starting")
@@ -183,7 +190,7 @@ class Job:
             self._demand_trust()
             state, message = await work(progress)
         except asyncio.CancelledError:
-            progress.end("Replaced by a newer build" if self._running else "Cancelled")
+            progress.end(_REPLACED if self._running else "Cancelled")
             raise
         except UserError as error:
             state, message = "unavailable", str(error)
@@ -191,7 +198,7 @@ class Job:
             _log.exception("Building %s failed", self.path)
             state, message = "failed", "could not build; the log has the details of this bug"
         progress.end(message)
-        _log.info("%s: %s", self.path.name, message)
+        self._log_end(message)
         self._running = self.token = None
         self._owes_build = self._owes_force = False
         self.status.set(state, message)

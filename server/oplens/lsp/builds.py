@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,9 @@ from oplens.lsp.protocol import Connection
 from oplens.lsp.uris import file_path, real_path
 
 _log = logging.getLogger(__name__)
+
+# Editors send their settings a moment after starting the server, or after a change.
+_SETTINGS_DELAY_SECONDS = 10.0
 
 
 class Builds:
@@ -34,7 +38,8 @@ class Builds:
         self._findings = findings
         self._jobs: dict[Path, Job] = {}
         self._ending: set[asyncio.Task[None]] = set()
-        self._saves: set[Path] = set()
+        self._saves: dict[Path, float] = {}
+        """When each save that is not yet built was made."""
         self._stale = False
 
     def __iter__(self) -> Iterator[Job]:
@@ -46,7 +51,7 @@ class Builds:
 
     def saved(self, uri: str) -> None:
         if path := file_path(uri):
-            self._saves.add(path)
+            self._saves[path] = time.monotonic()
             self._stale = True
             self._build_saves()
 
@@ -109,11 +114,18 @@ class Builds:
         await asyncio.gather(*self._ending)
 
     def _build_saves(self) -> None:
-        """A save that comes before its folder's settings waits for them."""
-        for path in [path for path in self._saves if self._folder(path).ready]:
-            self._saves.remove(path)
-            if self._folder(path).build.on_save:
-                for job in self.fed_by(path):
+        """A save waits for settings that may be on their way, and may switch builds on."""
+        for path, when in list(self._saves.items()):
+            folder = self._folder(path)
+            if not folder.ready:
+                continue
+            if time.monotonic() - when > _SETTINGS_DELAY_SECONDS:
+                del self._saves[path]
+            elif folder.build.on_save:
+                del self._saves[path]
+                # A backend's stubs depend on a native_functions.yaml, which has a job of its own.
+                fed = self.fed_by(path)
+                for job in [*fed, *(j for j in self if j not in fed and j.reads(path))]:
                     job.build_on_save()
 
     def _folder(self, path: Path) -> Folder:
