@@ -24,7 +24,11 @@ _SUPPORT = {
     "hover": {"contentFormat": ["markdown"]},
     "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
 }
-_CAPABILITIES = {"textDocument": _SUPPORT, "experimental": {"oplensStatus": True}}
+_CAPABILITIES = {
+    "textDocument": _SUPPORT,
+    "window": {"workDoneProgress": True},
+    "experimental": {"oplensStatus": True},
+}
 
 
 class Client:
@@ -33,9 +37,14 @@ class Client:
         self._from_server = from_server
         self._requests = 0
         self.status: Any = None
+        self.progress: str | None = None
+        """The kind of the last `$/progress`."""
 
     def notify(self, method: str, params: object, **more: object) -> None:
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params} | more).encode()
+        self._write({"method": method, "params": params} | more)
+
+    def _write(self, message: dict[str, object]) -> None:
+        body = json.dumps({"jsonrpc": "2.0"} | message).encode()
         self._to_server.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self._to_server.flush()
 
@@ -74,6 +83,10 @@ class Client:
             raise BenchmarkError(message["params"]["message"])
         if message.get("method") == "oplens/status":
             self.status = message["params"]
+        if message.get("method") == "$/progress":
+            self.progress = message["params"]["value"]["kind"]
+        if message.get("method") == "window/workDoneProgress/create":
+            self._write({"id": message["id"], "result": None})
         return message
 
 

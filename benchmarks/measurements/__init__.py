@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.bench import Bench, Result
-from benchmarks.measurements import building, cold_check, editing, requests
+from benchmarks.measurements import building, cold_check, editing, indexing, requests
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "check": cold_check.measure,
     "edit": editing.measure,
     "requests": requests.measure,
     "build": building.measure,
+    "index": indexing.measure,
 }

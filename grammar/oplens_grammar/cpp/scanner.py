@@ -1,6 +1,6 @@
 """Reads the top level of one C++ file, and jumps over every body but a namespace's.
 
-Both branches of an `#if` count. Every pattern here matches whatever follows, so none backtracks.
+Both branches of an `#if` count. The main patterns match whatever follows, which keeps them linear.
 """
 
 from __future__ import annotations
@@ -32,8 +32,10 @@ _ITEM = re.compile(
     rf"""([^(){{}};#/"']*(?:(?:{_INERT})[^(){{}};#/"']*)*)"""
     rf"(?:({_parentheses(5)})\s*([;{{]?)|#({_DIRECTIVE})|([\s\S]?))"
 )
+_PLAIN = r"""[^{}#/"']*"""
 _IN_BODY = re.compile(
-    rf"""[^{{}}#/"']*(?:(?:{_INERT})[^{{}}#/"']*)*(?:#[ \t]*(\w*){_REST_OF_LINE}|([\s\S]?))"""
+    rf"{_PLAIN}(?:(?:{_INERT}|\{{{_PLAIN}\}}){_PLAIN})*"
+    rf"""(?:#[ \t]*(\w*){_REST_OF_LINE}|([\s\S]?))"""
 )
 _AT_MARGIN = re.compile(r"\n[^\s#/]")
 _COMMENTS = re.compile(f"({_STRING})|{_COMMENT}")
@@ -93,6 +95,9 @@ def scan(text: str, also_macros: Container[str] = ()) -> Scan:
                 inside = arguments[1:_MOST_ARGUMENT_CHARACTERS].removesuffix(")")
                 calls.append((name, inside, item.end(1) - named.end(1), False))
                 after_call = True
+                # Only a function has a return type before it and a body right after.
+                if closer == "{" and _ends_in_type(lead[: -named.end(1)]) and name not in defined:
+                    function = function or (name, "", item.end(1) - named.end(1))
             elif closer != ";":
                 qualifier = "".join(named[2][::-1].split())
                 function, after_call = (name, qualifier, item.end(1) - named.end(1)), False
@@ -129,6 +134,10 @@ def split_arguments(text: str) -> tuple[str, ...]:
             parts.append(text[start : found.start()].strip())
             start = found.end()
     return (*parts, text[start:].strip())
+
+
+def _ends_in_type(text: str) -> bool:
+    return bool(text.strip()) and not text.strip().isupper()
 
 
 def _after_body(text: str, start: int, plain_from: int) -> tuple[int, int]:

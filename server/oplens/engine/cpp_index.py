@@ -141,7 +141,7 @@ class CppIndex:
         elif call.macro not in self._macros:
             # A macro from outside the sources may paste anything to what it is given.
             self._unsure_names.update(call.arguments)
-            if call.arguments[0] and not call.arguments[0].isupper():
+            if call.arguments[0].isidentifier() and not call.arguments[0].isupper():
                 self._unsure_parts.add(call.arguments[0])
 
 

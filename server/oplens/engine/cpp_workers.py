@@ -46,7 +46,7 @@ def read_scans(line: str | bytes) -> dict[str, Scan]:
     }
 
 
-def shares(paths: Sequence[str]) -> list[Sequence[str]]:
+def _shares(paths: Sequence[str]) -> list[Sequence[str]]:
     """One for each core that is worth using."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     number = max(1, min(cores, _MOST_WORKERS, len(paths) // _FILES_WORTH_A_WORKER))
@@ -55,7 +55,7 @@ def shares(paths: Sequence[str]) -> list[Sequence[str]]:
 
 def scan_all(paths: Sequence[str]) -> dict[str, Scan]:
     """This process takes a share, and whatever a worker has failed to do."""
-    own, *others = shares(paths)
+    own, *others = _shares(paths)
     scans: dict[str, Scan] = {}
     with ExitStack() as stack, suppress(OSError, ValueError):
         workers = []

@@ -17,7 +17,7 @@ from lsprotocol import types
 
 from oplens.engine.cpp_files import is_listed, list_sources, scan_file, scan_text
 from oplens.engine.cpp_index import CppIndex
-from oplens.engine.cpp_workers import read_scans, shares, worker_command
+from oplens.engine.cpp_workers import read_scans, worker_command
 from oplens.engine.files import CPP_SUFFIXES, Files, stamp_of
 from oplens.engine.sources import Roots, Sources
 from oplens.lsp.protocol import Connection
@@ -130,7 +130,7 @@ class BackgroundSources(Sources):
             progress.begin(len(changed))
         scans: dict[str, Scan] = {}
         if large:
-            await asyncio.gather(*(_work(share, scans, progress) for share in shares(changed)))
+            scans = await _scan_in_worker(changed, progress)
         if left := [path for path in changed if path not in scans]:
             scans |= await asyncio.to_thread(lambda: {path: scan_file(path) for path in left})
         tree.saved = {path: scans.get(path) or tree.saved[path] for path in stamps}
@@ -155,7 +155,9 @@ def _stamps(roots: Roots) -> _Stamps:
     return {path: stamp for path in list_sources(roots) if (stamp := stamp_of(path))}
 
 
-async def _work(paths: Sequence[str], scans: dict[str, Scan], progress: _Progress) -> None:
+async def _scan_in_worker(paths: Sequence[str], progress: _Progress) -> dict[str, Scan]:
+    """There is just one, which leaves a core for requests even on a small machine."""
+    scans: dict[str, Scan] = {}
     try:
         worker = Process(worker_command(), takes_input=True)
         try:
@@ -167,6 +169,7 @@ async def _work(paths: Sequence[str], scans: dict[str, Scan], progress: _Progres
             await worker.stop()
     except (OSError, ValueError) as error:
         _log.warning("A process that indexes C++ failed, so the server takes over: %s", error)
+    return scans
 
 
 async def _build(scans: dict[str, Scan]) -> CppIndex:

@@ -1,0 +1,81 @@
+"""Indexing the C++ of a PyTorch checkout, which OPLENS_PYTORCH_TREE names."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+from benchmarks.bench import OPLENS, Bench, BenchmarkError, Result, percentile
+from benchmarks.client import connect
+from benchmarks.keystrokes import bursts
+from benchmarks.measurements.requests import cursor_after
+from oplens.engine.files import CPP_SUFFIXES
+
+_VARIABLE = "OPLENS_PYTORCH_TREE"
+_TARGET_AGAINST_GREP = 10
+_TARGET_AGAINST_IDLE = 3
+_PATIENCE_SECONDS = 60
+
+_INDEX = """
+import gc, sys, time
+gc.disable()  # As the command line does.
+from pathlib import Path
+from oplens.engine.sources import Sources
+began = time.perf_counter()
+assert Sources().index([Path(sys.argv[1])]).names()
+print(time.perf_counter() - began)
+"""
+
+
+def measure(bench: Bench) -> Iterator[Result]:
+    tree, grep = os.environ.get(_VARIABLE), shutil.which("grep")
+    if not (tree and grep):
+        print(f"Skipped index: it needs grep, and {_VARIABLE} set to a checkout", file=sys.stderr)
+        return
+    aten = Path(tree).resolve() / "aten/src/ATen"
+    if not aten.is_dir():
+        raise BenchmarkError(f"{_VARIABLE}: there is no {aten}")
+    search = [grep, "-r", *(f"--include=*{suffix}" for suffix in CPP_SUFFIXES)]
+    search += ["TORCH_META_FUNC", str(aten)]
+    rounds = [(_index(bench, aten), bench.time(search)) for _ in range(bench.runs + 1)]
+    indexing, searching = map(median, zip(*rounds[1:], strict=True))
+    yield Result("Indexing, against grep -r", indexing, searching, _TARGET_AGAINST_GREP)
+
+    sessions = [_hovers(bench, aten) for _ in range(bench.runs)]
+    busy, idle = (percentile([*chain(*each)], 95) for each in zip(*sessions, strict=True))
+    yield Result("Hover after an edit while indexing, p95", busy, idle, _TARGET_AGAINST_IDLE)
+
+
+def _index(bench: Bench, aten: Path) -> float:
+    command = [sys.executable, "-c", _INDEX, str(aten)]
+    return float(subprocess.check_output(command, env=bench.environment(), cwd=bench.scratch))
+
+
+def _hovers(bench: Bench, aten: Path) -> tuple[list[float], list[float]]:
+    """The times until the index is ready, and as many after that."""
+    path = aten / "native/native_functions.yaml"
+    uri, text = path.as_uri(), path.read_text("utf-8")
+    opening = {"textDocument": {"uri": uri, "languageId": "yaml", "version": 0, "text": text}}
+    busy: list[float] = []
+    idle: list[float] = []
+    with connect([*OPLENS, "server"], aten.parents[2], bench.environment()) as client:
+        client.notify("textDocument/didOpen", opening)
+        client.diagnostics(uri, 0)
+        for version, change in enumerate(chain.from_iterable(bursts(text)), 1):
+            edit = {"textDocument": {"uri": uri, "version": version}, "contentChanges": [change]}
+            where = {"textDocument": {"uri": uri}, "position": cursor_after(change)}
+            times = idle if client.progress == "end" else busy
+            began = perf_counter()
+            client.notify("textDocument/didChange", edit)
+            client.request("textDocument/hover", where)
+            times.append(perf_counter() - began)
+            if sum(busy) > _PATIENCE_SECONDS:
+                raise BenchmarkError("the server did not finish indexing")
+            if len(idle) >= len(busy):
+                break
+    return busy, idle
