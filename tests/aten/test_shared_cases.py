@@ -12,9 +12,7 @@ from tests.checking import SHARED, errors, errors_in_pair, needs_shared
 pytestmark = needs_shared
 
 REPORTS = [
-    folder
-    for folder in sorted(SHARED.glob("cases/reports/*"))
-    if not folder.name.startswith(("backend-", "bc-"))
+    folder for folder in sorted(SHARED.glob("cases/reports/*")) if not folder.name.startswith("bc-")
 ]
 each_report = pytest.mark.parametrize("folder", REPORTS, ids=lambda path: path.name)
 

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oplens.aten.backends.analysis import CHECKS, YAML_RULES, BackendAnalysis
+from oplens.aten.backends.analysis import CHECKS, YAML_RULES, BackendAnalysis, resolved
+from oplens.aten.backends.kernels import Kernels
+from oplens.aten.backends.rules import sources
 from oplens.aten.backends.subject import Subject
 from oplens.aten.derivatives.dialect import derivatives_of
 from oplens.aten.dialects import ATEN, profile_of
 from oplens.aten.discovery import operators_for
+from oplens.engine.checks import checks_in
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect, Toolchain
 from oplens.engine.workspace import Workspace
@@ -20,9 +23,12 @@ from oplens_grammar.text import BOM, Buffer
 
 if TYPE_CHECKING:
     from oplens.engine.builds import Builder
+    from oplens.engine.features import Features
 
+_SOURCE_CHECKS = checks_in(sources)
 _FIRST_CONTENT = re.compile(r"(?<![^\r\n])( *)(?!---)([^\s#%])")
-_KEY = r"""["']?(%s)["']? *:""" % "|".join((*REQUIRED, *LISTS))
+_NAMES = "|".join((*REQUIRED, *LISTS))
+_KEY = rf"""["']?({_NAMES})["']? *:"""
 _DEVICE = re.compile(r"""backend["']? *:[ "']*(?:XLA|Lazy|PrivateUse\d|[HINX]PU)\b""")
 
 
@@ -31,7 +37,7 @@ class BackendDialect(Dialect):
     title = "Backend files"
     file_name = "xla_native_functions.yaml"
     usual_folders = ("", "codegen")
-    rules = (*YAML_RULES.values(), *(check.rule for check in CHECKS))
+    rules = (*YAML_RULES.values(), *(check.rule for check in (*CHECKS, *_SOURCE_CHECKS)))
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         if path.name == ATEN.file_name:
@@ -59,6 +65,15 @@ class BackendDialect(Dialect):
         assert isinstance(analysis, BackendAnalysis)
         subject = subject_of(analysis, path, workspace)
         yield from analysis.findings(subject)
+        kernels = Kernels(subject, path, workspace)
+        for check in _SOURCE_CHECKS:
+            yield from (resolved(check.rule, each) for each in check.run(kernels))
+
+    def features(self, analysis: Analysis, path: Path, workspace: Workspace) -> Features:
+        from oplens.aten.backends.features import BackendFeatures
+
+        assert isinstance(analysis, BackendAnalysis)
+        return BackendFeatures(analysis, path, workspace)
 
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain:
         return ATEN.toolchain(path, workspace)

@@ -159,4 +159,7 @@ def _rests_on_composite(subject: Subject, operator: Operator) -> bool:
     if schema.cpp_name in subject.profile.manual_autograd | subject.profile.no_derivative_needed:
         return False
     ours = subject.derivatives.families.get(operator.family) if subject.derivatives else None
-    return not ours or all(entry.name != operator.name for entry in ours.entries)
+    # A formula serves the variants of its operator too.
+    group = subject.native.group_of(operator) if subject.native else None
+    variants = {each.name for each in group or [operator]}
+    return not ours or variants.isdisjoint(entry.name for entry in ours.entries)

@@ -180,7 +180,8 @@ def _unknown(subject: Subject, names: Iterable[Listed]) -> Iterator[Finding]:
             advice = f"did you mean {one_of(siblings[:_MOST_OVERLOADS])}?"
             yield Finding(place, f"{fault}; {advice}", (), repairs)
         elif guess := closest(bare, siblings) or (count < _MOST_GUESSES and _guess(native, bare)):
-            repair = replacement(place, guess, safe=False)
+            is_slip = abs(len(guess) - len(bare)) <= 1
+            repair = replacement(place, guess, safe=False)._replace(automatic=is_slip)
             yield Finding(place, f"{fault}; did you mean {quoted(guess)}?", (), (repair,))
         else:
             yield Finding(place, fault)
@@ -189,5 +190,8 @@ def _unknown(subject: Subject, names: Iterable[Listed]) -> Iterator[Finding]:
 def _guess(native: NativeAnalysis, name: str) -> str | None:
     known = _guesses.setdefault(native, {})
     if name not in known:
-        known[name] = closest(name, operator_names(native))
+        names = operator_names(native)
+        # Operators that leave ATen's top level tend to live on in a module, as `linalg_…`.
+        moved = [each for each in names if each.partition("_")[2] == name]
+        known[name] = moved[0] if len(moved) == 1 else closest(name, names)
     return known[name]
