@@ -11,12 +11,13 @@ def serve() -> int:
     # These imports create a great many objects and no garbage.
     gc.disable()
     from oplens.dialects import DIALECTS
-    from oplens.lsp import actions, explanations, formatting, stubs
+    from oplens.lsp import actions, explanations, formatting, rename, stubs
     from oplens.lsp.session import Session
 
     session = Session(DIALECTS)
     actions.register(session)
     formatting.register(session)
+    rename.register(session)
     stubs.register(session)
     explanations.register(session, DIALECTS)
     gc.freeze()

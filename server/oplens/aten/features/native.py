@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from oplens.aten.features.file import NativeFile
-from oplens.engine.diagnostics import Diagnostic, Fix
+from oplens.engine.diagnostics import Diagnostic, Edit, Fix
 from oplens.engine.features import (
     Completion,
     Features,
@@ -90,3 +90,16 @@ class NativeFeatures(Features):
         from oplens.aten.features.stub import stub
 
         return stub(self._file.analysis, name)
+
+    def renamable(self, offset: int) -> Span | None:
+        from oplens.aten.renaming.targets import target_at
+
+        target = target_at(self._file, offset)
+        return target.span if target else None
+
+    def rename(self, offset: int, new_name: str) -> Iterable[Edit]:
+        from oplens.aten.renaming.rename import rename
+        from oplens.aten.renaming.targets import target_at
+
+        target = target_at(self._file, offset)
+        return rename(target, new_name) if target else ()

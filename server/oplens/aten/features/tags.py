@@ -9,6 +9,7 @@ from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.dialects import ATEN, tags_of
 from oplens.aten.features.things import Sort, Thing, references_in
 from oplens.aten.tags_file import Tag, TagsAnalysis
+from oplens.engine.diagnostics import Edit
 from oplens.engine.errors import UserError
 from oplens.engine.features import Features, Fold, Location, Reference, Symbol
 from oplens.engine.outline import extent, folds_of
@@ -36,7 +37,7 @@ class TagsFeatures(Features):
     def references(self, offset: int) -> Iterator[Reference]:
         if name := self._name_at(offset):
             yield from declarations(self._path, self._analysis, name)
-            for path, analysis in self._users():
+            for path, analysis in users_of(self._path, self._workspace):
                 yield from references_in(analysis, path, Thing(Sort.TAG, name))
 
     def symbols(self) -> Iterator[Symbol]:
@@ -47,24 +48,39 @@ class TagsFeatures(Features):
     def folds(self) -> Iterator[Fold]:
         return folds_of(self._analysis.document)
 
+    def renamable(self, offset: int) -> Span | None:
+        from oplens.aten.renaming.tags import require_free
+
+        for name, span, _ in _names(self._analysis):
+            if span.touches(offset):
+                require_free(name, self._path)
+                return span
+        return None
+
+    def rename(self, offset: int, new_name: str) -> list[Edit]:
+        from oplens.aten.renaming.tags import rename_tag
+
+        name = self._name_at(offset)
+        return rename_tag(self._path, self._workspace, name, new_name) if name else []
+
     def _name_at(self, offset: int) -> str | None:
         return next(
             (name for name, span, _ in _names(self._analysis) if span.touches(offset)), None
         )
 
-    def _users(self) -> Iterator[tuple[Path, NativeAnalysis]]:
-        """The files whose tags these are: the one beside this file, and any that are open."""
-        workspace = self._workspace
-        for path in dict.fromkeys([self._path.with_name(ATEN.file_name), *workspace.files.open]):
-            try:
-                if workspace.files.exists(path) and workspace.dialect(path) is ATEN:
-                    analysis = workspace.analysis(path, ATEN)
-                    assert isinstance(analysis, NativeAnalysis)
-                    tags = tags_of(path, analysis.context.profile, workspace)
-                    if tags and tags[0] == self._path:
-                        yield path, analysis
-            except UserError:
-                continue
+
+def users_of(tags_path: Path, workspace: Workspace) -> Iterator[tuple[Path, NativeAnalysis]]:
+    """The files whose tags these are: the one beside the file, and any that are open."""
+    for path in dict.fromkeys([tags_path.with_name(ATEN.file_name), *workspace.files.open]):
+        try:
+            if workspace.files.exists(path) and workspace.dialect(path) is ATEN:
+                analysis = workspace.analysis(path, ATEN)
+                assert isinstance(analysis, NativeAnalysis)
+                tags = tags_of(path, analysis.context.profile, workspace)
+                if tags and tags[0] == tags_path:
+                    yield path, analysis
+        except UserError:
+            continue
 
 
 def _names(analysis: TagsAnalysis) -> Iterator[tuple[str, Span, Tag]]:

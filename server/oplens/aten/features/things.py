@@ -66,6 +66,18 @@ def references_in(analysis: NativeAnalysis, path: Path, thing: Thing) -> list[Re
     return sorted(found, key=lambda reference: reference.location.span)
 
 
+def relatives(analysis: NativeAnalysis, operator: Operator) -> list[Operator]:
+    """The operator, and the variants and view copies that share its arguments."""
+    family = analysis.families[operator.family]
+    circles = [[*group, *group.clashes] for group in family.groups]
+    circles += [list(filter(None, view)) for view in family.views]
+    found = [operator]
+    for known in found:
+        for circle in (each for each in circles if known in each):
+            found += [each for each in circle if each not in found]
+    return found
+
+
 def _may_mention(operator: Operator, thing: Thing) -> bool:
     """Spares most entries the cost of being cut into parts."""
     name = thing.name

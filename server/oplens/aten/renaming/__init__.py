@@ -1,0 +1,1 @@
+"""Renaming an operator, overload, argument or tag in every file that names it."""
