@@ -15,6 +15,7 @@ from oplens.engine.checks import ERROR, Check, Found, checks_in
 from oplens.engine.list_analysis import ListAnalysis
 from oplens_grammar.aten.derivative import DerivativeEntry
 from oplens_grammar.aten.names import family_of, parse_name
+from oplens_grammar.text import Buffer
 from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Mapping, Node
 
@@ -92,6 +93,14 @@ class DerivativeFamily:
 class DerivativesAnalysis(ListAnalysis[Entry, DerivativeFamily]):
     context: Profile
 
+    def __init__(
+        self, buffer: Buffer, context: Profile, previous: DerivativesAnalysis | None
+    ) -> None:
+        super().__init__(buffer, context, previous)
+        self._foreach: dict[str, tuple[object, list[Found]]] = (
+            previous._foreach.copy() if previous and previous.context is context else {}
+        )
+
     def read_entry(self, block: Block, node: Node | None) -> tuple[Entry, list[Found]]:
         entry = Entry(block, node)
         if not isinstance(node, Mapping) or block.parsed.salvaged:
@@ -128,13 +137,9 @@ class DerivativesAnalysis(ListAnalysis[Entry, DerivativeFamily]):
         for key in (key for key in families if key.startswith(native.FOREACH)):
             yield from self._foreach_findings(key, operators_file)
 
-    @cached_property
-    def _foreach(self) -> dict[str, tuple[object, list[Found]]]:
-        return {}
-
     def _foreach_findings(self, key: str, operators_file: NativeAnalysis) -> list[Found]:
         keys = key, key.removeprefix(native.FOREACH)
-        basis = list(map(operators_file.families.get, keys))
+        basis = [*map(operators_file.families.get, keys), *map(self.families.get, keys)]
         if key not in self._foreach or self._foreach[key][0] != basis:
             both = native.Foreach(*(self.pairing(each, operators_file) for each in keys))
             is_reliable = all(each.is_reliable for each in both)
