@@ -59,8 +59,9 @@ def test_codes_and_names_are_unique():
     assert len({rule.name for rule in ALL_RULES}) == len(ALL_RULES)
 
 
-def test_only_what_a_build_reports_lacks_examples():
-    assert [rule.name for rule in ALL_RULES if not rule.has_examples] == ["generator-failure"]
+def test_only_what_needs_a_build_or_another_tree_lacks_examples():
+    lacking = {rule.name for rule in ALL_RULES if not rule.has_examples}
+    assert lacking <= {"generator-failure", "signature-drift", "operator-not-in-aten"}
 
 
 @each(RULES)

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oplens.aten.analysis import NativeAnalysis
+from oplens.aten.backends import drift
 from oplens.aten.derivatives.rules import native as derivative_rules
+from oplens.aten.kernels.rule import MISSING_KERNEL, missing_kernels
 from oplens.aten.operators import Environment
 from oplens.aten.profiles.locate import profile_for
 from oplens.aten.profiles.model import Profile
@@ -89,7 +91,7 @@ class AtenDialect(Dialect):
                 for checks in (ENTRY_CHECKS, FAMILY_CHECKS, checks_in(derivative_rules))
                 for check in checks
             ]
-            + [misspelt_variant.rule, GENERATOR_FAILURE],
+            + [misspelt_variant.rule, MISSING_KERNEL, *drift.RULES, GENERATOR_FAILURE],
             key=lambda rule: rule.code,
         ),
     )
@@ -125,6 +127,8 @@ class AtenDialect(Dialect):
 
         assert isinstance(analysis, NativeAnalysis)
         yield from faults_in_operators(analysis, path, workspace)
+        yield from missing_kernels(analysis, path, workspace)
+        yield from drift.drifted(analysis, path, workspace)
 
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain:
         from oplens.aten.toolchain import toolchain_of

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -44,6 +44,8 @@ class _Actions:
         self._supports = session.requests.capability
         self._builds = session.builds
         self._request = request
+        edits = self._supports("workspace.workspace_edit")
+        self._creates_files = bool(edits) and "create" in (edits.resource_operations or ())
         analysis = request.workspace.analysis(request.path)
         assert analysis
         self._analysis = analysis
@@ -101,6 +103,7 @@ class _Actions:
         comments: list[tuple[Fix, Diagnostic, bool]] = []
         for found in diagnostics:
             fixes = self._sound([*found.fixes, *request.features.fixes(found)])
+            fixes = [fix for fix in fixes if self._creates_files or not self._new_files(fix.edits)]
             repairs += [(fix, found, fix.automatic and fix in found.fixes[:1]) for fix in fixes]
             comments += [
                 (fix, found, False) for fix in self._sound(ignoring(found, self._analysis))
@@ -127,7 +130,14 @@ class _Actions:
     def _sound(self, fixes: Iterable[Fix]) -> list[Fix]:
         return [fix for fix in fixes if is_sound(fix, self._analysis)]
 
-    def _action(self, title: str, kind: str, edits: Iterable[Edit]) -> types.CodeAction:
+    def _new_files(self, edits: Sequence[Edit]) -> list[Edit]:
+        """A fix makes a file through one edit to a path that does not exist, and no other."""
+        files = self._request.workspace.files
+        return [edit for edit in edits if edit.path and not files.exists(edit.path)]
+
+    def _action(self, title: str, kind: str, edits: Sequence[Edit]) -> types.CodeAction:
+        if new := self._new_files(edits):
+            return types.CodeAction(title, kind, edit=_creation(new))
         by_path: dict[Path, list[Edit]] = {}
         for edit in in_order(edits):
             path = edit.path or self._request.path
@@ -154,6 +164,22 @@ class _Actions:
         buffer = self._request.workspace.files.buffer(path)
         encoding = self._request.documents.encoding
         return [types.TextEdit(to_range(buffer, span, encoding), text) for span, text, _ in edits]
+
+
+def _creation(new_files: Iterable[Edit]) -> types.WorkspaceEdit:
+    top = types.Position(0, 0)
+    # Without `ignoreIfExists`, Neovim empties a file that has appeared meanwhile.
+    options = types.CreateFileOptions(overwrite=False, ignore_if_exists=True)
+    texts = {edit.path.as_uri(): edit.text for edit in new_files if edit.path}
+    insertions = [
+        types.TextDocumentEdit(
+            types.OptionalVersionedTextDocumentIdentifier(uri, None),
+            [types.TextEdit(types.Range(top, top), text)],
+        )
+        for uri, text in texts.items()
+    ]
+    creations = [types.CreateFile(uri, options=options) for uri in texts]
+    return types.WorkspaceEdit(document_changes=[*creations, *insertions])
 
 
 def _is_wanted(kind: str, only: Iterable[str] | None) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from oplens.aten import cpp_api
 from oplens.aten.features.file import NativeFile
+from oplens.aten.features.kernels import places_of_operator
 from oplens.aten.grouping import Family
 from oplens.aten.operators import Operator
 from oplens.aten.routing import Origin, Registration, registrations, structured_out
@@ -30,7 +31,7 @@ def cpp_section(file: NativeFile, operator: Operator) -> Page:
             yield from ("// ufunc loop", f"template <typename T> {_line(signature)}")
 
     page = _code(operator, lines)
-    return (Heading("C++"), *page) if page else ()
+    return (Heading("C++"), *page, *places_of_operator(file, operator)) if page else ()
 
 
 def kernel_page(file: NativeFile, operator: Operator, keys: list[str]) -> Page:

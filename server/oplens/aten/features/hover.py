@@ -5,6 +5,7 @@ from __future__ import annotations
 from oplens.aten.features import glossary
 from oplens.aten.features.cpp_section import kernel_page
 from oplens.aten.features.file import NativeFile
+from oplens.aten.features.kernels import demands_at, places
 from oplens.aten.features.operator_page import operator_page
 from oplens.aten.features.parts import Part, Role, spot_at
 from oplens.aten.lookup import operator_named, operators_meant
@@ -17,6 +18,8 @@ from oplens_grammar.aten.schema import Argument
 def hover(file: NativeFile, offset: int) -> Hover | None:
     spot = spot_at(file.analysis, offset)
     page = _page(file, spot.operator, spot.part) if spot else ()
+    if spot and spot.part.role is not Role.NAME:
+        page += places(file, demands_at(file, spot))
     return Hover(spot.span, page) if spot and page else None
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from oplens.aten.derivatives.section import derivative_locations
+from oplens.aten.features.elsewhere import elsewhere
 from oplens.aten.features.file import NativeFile
+from oplens.aten.features.kernels import kernel_definitions
 from oplens.aten.features.parts import Role, spot_at
 from oplens.aten.features.tags import declarations
 from oplens.aten.features.things import Sort, Thing, references_in, thing_at
@@ -11,6 +14,11 @@ from oplens.engine.features import Location, Reference
 
 def definitions(file: NativeFile, offset: int) -> list[Location]:
     spot = spot_at(file.analysis, offset)
+    beyond = kernel_definitions(file, offset)
+    if spot and spot.part.role is Role.NAME:
+        beyond += derivative_locations(file, spot.operator)
+    if beyond:
+        return beyond
     thing = thing_at(spot)
     if spot is None or thing is None:
         return []
@@ -30,4 +38,4 @@ def occurrences(file: NativeFile, thing: Thing) -> list[Reference]:
     found = references_in(file.analysis, file.path, thing)
     if thing.sort is Sort.TAG and file.tags:
         return [*declarations(*file.tags, thing.name), *found]
-    return found
+    return [*found, *elsewhere(file, thing)]

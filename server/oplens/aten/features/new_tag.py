@@ -1,16 +1,22 @@
-"""The fix that declares an unknown tag in tags.yaml."""
+"""The fixes that edit other files: declaring a tag in tags.yaml, and stubbing a kernel."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from oplens.aten.features.file import NativeFile
+from oplens.aten.features.kernels import stub_fixes
 from oplens.aten.rules.tags import unknown_tag
 from oplens.engine.diagnostics import Diagnostic, Edit, Fix
 from oplens_grammar.yaml.draft import Draft
 
 
 def fixes(file: NativeFile, diagnostic: Diagnostic) -> Iterator[Fix]:
+    yield from _new_tag(file, diagnostic)
+    yield from stub_fixes(file, diagnostic)
+
+
+def _new_tag(file: NativeFile, diagnostic: Diagnostic) -> Iterator[Fix]:
     name = file.analysis.buffer.text[slice(*diagnostic.span)]
     if diagnostic.rule is not unknown_tag.rule or not (name.isascii() and name.isidentifier()):
         return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from oplens.aten.derivatives.section import derivative_section
 from oplens.aten.features.cpp_section import cpp_section
 from oplens.aten.features.dispatch_section import autograd_section, dispatch_section
 from oplens.aten.features.file import NativeFile
@@ -54,6 +55,7 @@ SECTIONS: tuple[Callable[[NativeFile, Operator], Page], ...] = (
     operator_summary,
     dispatch_section,
     autograd_section,
+    derivative_section,
     cpp_section,
     python_section,
 )

@@ -1,0 +1,1 @@
+"""The C++ kernels that native_functions.yaml names, and where the sources define them."""
