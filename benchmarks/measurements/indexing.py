@@ -61,9 +61,11 @@ def _hovers(bench: Bench, aten: Path) -> tuple[list[float], list[float]]:
     path = aten / "native/native_functions.yaml"
     uri, text = path.as_uri(), path.read_text("utf-8")
     opening = {"textDocument": {"uri": uri, "languageId": "yaml", "version": 0, "text": text}}
+    # The release is that of the checkout.
+    root, settings = aten.parents[2], {"trusted": False}
     busy: list[float] = []
     idle: list[float] = []
-    with connect([*OPLENS, "server"], aten.parents[2], bench.environment()) as client:
+    with connect([*OPLENS, "server"], root, bench.environment(), settings) as client:
         client.notify("textDocument/didOpen", opening)
         client.diagnostics(uri, 0)
         for version, change in enumerate(chain.from_iterable(bursts(text)), 1):

@@ -150,3 +150,15 @@ def test_workers_agree_with_this_process(tmp_path, monkeypatch, worker_fails):
     assert cpp_workers.scan_all(names) == {name: cpp_files.scan_file(name) for name in names}
     assert len(scanned_here) == (40 if worker_fails else 1)
     assert not (tmp_path / "imported").exists()
+
+
+def test_calls_that_only_make_other_calls(index_of):
+    index = index_of(
+        "#define ENLIST(n) int n = 1\n#define TWICE(n) ENLIST(n##_a); ENLIST(n##_b)\nTWICE(glow);"
+    )
+    assert [text_at(call) for call in index.calls("ENLIST", "glow_b")] == ["TWICE"]
+
+
+def test_a_body_after_a_macro_that_stands_for_another(index_of):
+    index = index_of("#define A(n) void n##_cpu(int)\n#define B(n) A(soft_##n)\nB(glow) {}")
+    assert set(index.names()) == {"soft_glow_cpu"}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from oplens_grammar.cpp.scanner import scan, split_arguments, without_comments
 _WORD = re.compile(r"(\w+|\$)")
 _MOST_DEPTH = 8
 _MOST_STEPS = 2000
+_MOST_CHARACTERS = 1000
 
 
 class Template(NamedTuple):
@@ -53,25 +54,70 @@ def template(parameters: str | None, replacement: str) -> Template:
     return Template(names, functions, calls, heads)
 
 
-def expand(call: Call, templates: Callable[[str], list[Template]]) -> Iterator[Function | Call]:
-    """All that the call leads to, through nested macros too, within a limit."""
-    waiting, seen = [(call, 0)], {call}
-    while waiting and len(seen) < _MOST_STEPS:
-        call, depth = waiting.pop()
-        for each in templates(call.macro):
-            values = dict(zip(each.parameters, call.arguments, strict=False))
-            if each.parameters[-1] == "...":
-                values["__VA_ARGS__"] = ",".join(call.arguments[len(each.parameters) - 1 :])
-            for name, qualifier in each.functions + each.heads * call.has_body:
-                before, colons, last = _filled(qualifier + name, values).rpartition("::")
-                yield Function(last, before + colons)
-            for name, arguments, has_body in each.calls:
-                filled = split_arguments(_filled(arguments, values)[:1000])
-                inner = Call(_filled(name, values), filled, has_body)
-                if inner not in seen and depth < _MOST_DEPTH:
-                    seen.add(inner)
-                    waiting.append((inner, depth + 1))
-                    yield inner
+class Macros:
+    """The macros of many files.
+
+    Includes are not followed: a file's own macro wins, and otherwise any of that name may be meant.
+    """
+
+    def __init__(self) -> None:
+        self._texts: dict[str, dict[str, list[tuple[str | None, str]]]] = {}
+        self._templates: dict[tuple[str, str | None], list[Template]] = {}
+        self._reached: dict[str, frozenset[str] | None] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._texts
+
+    def add(self, path: str, name: str, parameters: str | None, replacement: str) -> None:
+        self._texts.setdefault(name, {}).setdefault(path, []).append((parameters, replacement))
+
+    def only_calls(self, macro: str) -> frozenset[str] | None:
+        """The macros that this one leads to. None if it may also lead to a function."""
+        if macro not in self._reached:
+            self._reached[macro] = self._follow(macro)
+        return self._reached[macro]
+
+    def expand(self, call: Call, path: str) -> Iterator[Function | Call]:
+        """All that a call in this file leads to, through nested macros too, within a limit."""
+        waiting, seen = [(call, 0)], {call}
+        while waiting and len(seen) < _MOST_STEPS:
+            call, depth = waiting.pop()
+            for each in self._meant(call.macro, path):
+                values = dict(zip(each.parameters, call.arguments, strict=False))
+                if each.parameters[-1] == "...":
+                    values["__VA_ARGS__"] = ",".join(call.arguments[len(each.parameters) - 1 :])
+                for name, qualifier in each.functions + each.heads * call.has_body:
+                    before, colons, last = _filled(qualifier + name, values).rpartition("::")
+                    yield Function(last, before + colons)
+                for name, arguments, has_body in each.calls:
+                    filled = split_arguments(_filled(arguments, values)[:_MOST_CHARACTERS])
+                    inner = Call(_filled(name, values), filled, has_body or call.has_body)
+                    if inner not in seen and depth < _MOST_DEPTH:
+                        seen.add(inner)
+                        waiting.append((inner, depth + 1))
+                        yield inner
+
+    def _meant(self, macro: str, path: str | None) -> list[Template]:
+        files = self._texts.get(macro, {})
+        own = path if path in files else None
+        if (macro, own) not in self._templates:
+            texts = files[own] if own else [text for some in files.values() for text in some]
+            self._templates[macro, own] = [template(*text) for text in dict.fromkeys(texts)]
+        return self._templates[macro, own]
+
+    def _follow(self, macro: str) -> frozenset[str] | None:
+        waiting, reached = [macro], set()
+        while waiting:
+            for each in self._meant(waiting.pop(), None):
+                if each.functions or each.heads:
+                    return None
+                for name, _, has_body in each.calls:
+                    if has_body or name in each.parameters or name not in self._texts:
+                        return None
+                    if name not in reached:
+                        reached.add(name)
+                        waiting.append(name)
+        return frozenset(reached)
 
 
 def _filled(text: str, values: dict[str, str]) -> str:

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from oplens_grammar.cpp.macros import Call, Function, Template, expand, template
+from oplens_grammar.cpp.macros import Call, Function, Macros
 from oplens_grammar.cpp.scanner import Scan, split_arguments
 from oplens_grammar.text import Span
 
@@ -42,7 +42,7 @@ class MacroCall(NamedTuple):
 
 
 class CppIndex:
-    """Never changes. Answers are in the order of paths, and include what macros produce."""
+    """Never changes. Answers include what macros produce."""
 
     def __init__(self, scans: Mapping[str, Scan]) -> None:
         self.version = next(_versions)
@@ -53,7 +53,9 @@ class CppIndex:
             list
         )
         self._by_argument: dict[str, dict[str, list[MacroCall]]] = {}
-        self._macros: dict[str, dict[str, list[tuple[str | None, str]]]] = defaultdict(dict)
+        self._macros = Macros()
+        self._put_off: dict[frozenset[str], list[tuple[Call, str, int]]] = defaultdict(list)
+        """Calls that make only other calls, by the macros that somebody must ask for first."""
         self._unsure_names: set[str] = set()
         self._unsure_parts: set[str] = set()
 
@@ -61,8 +63,8 @@ class CppIndex:
         """Fills the tables in short steps. `Sources` runs it before it hands the index out."""
         paths = sorted(self._scans)
         for path in paths:
-            for name, parameters, replacement in self._scans[path].macros:
-                self._macros[name].setdefault(path, []).append((parameters, replacement))
+            for macro in self._scans[path].macros:
+                self._macros.add(path, *macro)
             yield
         for path in paths:
             yield from self._add(path, self._scans[path])
@@ -77,6 +79,9 @@ class CppIndex:
     def calls(self, macro: str, first_argument: str | None = None) -> list[MacroCall]:
         """All the calls of a macro, or those with this first argument."""
         if macro not in self._by_argument:
+            for reached in [each for each in self._put_off if macro in each]:
+                for waiting in self._put_off.pop(reached):
+                    self._expand(*waiting)
             table = self._by_argument[macro] = {}
             for arguments, path, start, through in self._calls.get(macro, ()):
                 span = _span(start, through or macro)
@@ -108,28 +113,23 @@ class CppIndex:
     def _add(self, path: str, scan: Scan) -> Iterator[None]:
         for name, qualifier, start in scan.functions:
             self._functions[name].append((qualifier, path, start, None))
-        known: dict[str, list[Template]] = {}
-
-        def templates(macro: str) -> list[Template]:
-            if macro not in known:
-                # Includes are not followed: a file's own macro wins, else any might be meant.
-                files = self._macros.get(macro, {})
-                meant = [files[path]] if path in files else files.values()
-                known[macro] = [template(*each) for some in meant for each in some]
-            return known[macro]
-
         for macro, arguments, start, has_body in scan.calls:
             call = Call(macro, split_arguments(arguments), has_body)
             self._add_call(call, path, start, None)
-            if not any(each.functions or each.calls or each.heads for each in templates(macro)):
-                continue
-            for made in dict.fromkeys(expand(call, templates)):
-                if isinstance(made, Function):
-                    self._functions[made.name].append((made.qualifier, path, start, macro))
-                else:
-                    self._add_call(made, path, start, macro)
-            yield
+            reached = self._macros.only_calls(macro)
+            if reached is None:
+                self._expand(call, path, start)
+                yield
+            elif reached:
+                self._put_off[reached].append((call, path, start))
         yield
+
+    def _expand(self, call: Call, path: str, start: int) -> None:
+        for made in dict.fromkeys(self._macros.expand(call, path)):
+            if isinstance(made, Function):
+                self._functions[made.name].append((made.qualifier, path, start, call.macro))
+            else:
+                self._add_call(made, path, start, call.macro)
 
     def _add_call(self, call: Call, path: str, start: int, through: str | None) -> None:
         self._calls[call.macro].append((call.arguments, path, start, through))

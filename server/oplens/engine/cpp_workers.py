@@ -18,14 +18,16 @@ from oplens_grammar.cpp.scanner import Scan
 
 _FILES_WORTH_A_WORKER = 400
 _MOST_WORKERS = 4
+# The files that this process gets through while a worker starts.
+_HEAD_START = 200
 _PROGRAM = """
 import gc, json, sys
 gc.disable()
 sys.path += sys.argv[1:]
 from oplens.engine.cpp_files import scan_file
 paths = json.loads(sys.stdin.buffer.read())
-for at in range(0, len(paths), 16):
-    print(json.dumps({path: scan_file(path) for path in paths[at : at + 16]}))
+for at in range(0, len(paths), 48):
+    print(json.dumps({path: scan_file(path) for path in paths[at : at + 48]}))
 """
 
 
@@ -50,7 +52,8 @@ def _shares(paths: Sequence[str]) -> list[Sequence[str]]:
     """One for each core that is worth using."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     number = max(1, min(cores, _MOST_WORKERS, len(paths) // _FILES_WORTH_A_WORKER))
-    return [paths[first::number] for first in range(number)]
+    own, *others = (paths[_HEAD_START + first :: number] for first in range(number))
+    return [[*paths[:_HEAD_START], *own], *others]
 
 
 def scan_all(paths: Sequence[str]) -> dict[str, Scan]:

@@ -31,7 +31,7 @@ _PAUSE_SECONDS = 0.15
 _POLL_SECONDS = 3.0
 # Watchers miss a folder that is moved, and sources outside the workspace.
 _POLL_SECONDS_IF_WATCHED = 30.0
-_STEP_SECONDS = 0.001
+_STEP_SECONDS = 0.002
 _BYTES_WORTH_A_PROCESS = 256 * 1024
 
 _Stamps = dict[str, tuple[int, ...]]
