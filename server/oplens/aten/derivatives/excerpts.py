@@ -12,7 +12,7 @@ from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.text import Buffer
 
 _ENTRY_START = re.compile(r"\n(?=-)")
-_NAME = re.compile(r"""- name: ["']?([\w.]+)\(""")
+_NAME = re.compile(r"""- +name: +["']?([\w.]+)\(""")
 _CONTENT = re.compile(r"^[ \t]*[^\s#]", re.MULTILINE)
 
 
