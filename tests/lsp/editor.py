@@ -31,7 +31,8 @@ def capabilities(
         text_document=types.TextDocumentClientCapabilities(
             publish_diagnostics=types.PublishDiagnosticsClientCapabilities(
                 related_information=related, version_support=True
-            )
+            ),
+            rename=types.RenameClientCapabilities(prepare_support=True),
         ),
         workspace=types.WorkspaceClientCapabilities(
             configuration=pull,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcInvalidParams
 
 from oplens.engine.errors import UserError
 from oplens.lsp.ranges import to_range
@@ -35,7 +35,7 @@ def _answer(session: Session, handler: Callable[[Request, Any], object], params:
     session.refresh()
     answer = session.requests.answer(params.text_document.uri, work)
     if isinstance(answer, UserError):
-        raise JsonRpcException(f"Cannot rename: {answer}", types.LSPErrorCodes.RequestFailed.value)
+        raise JsonRpcInvalidParams(f"Cannot rename: {answer}")
     return answer
 
 

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from oplens.aten.backends.analysis import BackendAnalysis
 from oplens.aten.backends.discovery import backend_files
 from oplens.aten.derivatives.analysis import DerivativesAnalysis
-from oplens.aten.derivatives.dialect import DERIVATIVES, derivatives_of
+from oplens.aten.derivatives.dialect import derivatives_of
 from oplens.aten.features.file import NativeFile
 from oplens.engine.features import Location
+from oplens_grammar.aten.backend import BackendFile, Listed
 from oplens_grammar.aten.derivative import OUTPUTS, DerivativeEntry
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import Word
-from oplens_grammar.yaml.nodes import Mapping, Scalar, Sequence, string
-from oplens_grammar.yaml.parser import parse
+from oplens_grammar.yaml.nodes import Scalar, Sequence, string
 
-_OPERATOR_LISTS = ("supported", "autograd", "symint", "full_codegen", "ir_gen")
 # Literals, comments and numbers are matched only to be passed over.
 _TOKEN = re.compile(
     r""""(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])'|/\*.*?(?:\*/|\Z)|//[^\n]*|\d[\w.]*"""
@@ -86,19 +86,16 @@ class Dependents:
 
     def __init__(self, file: NativeFile, origin: Path | None = None) -> None:
         self.file = file
-        is_derivatives = origin is not None and file.workspace.dialect(origin) is DERIVATIVES
-        self._derivatives_origin = origin if is_derivatives else None
-        self._backend_origin = None if is_derivatives else origin
+        self._origin = {origin: file.workspace.analysis(origin)} if origin else {}
 
     @cached_property
     def derivative_files(self) -> dict[Path, DerivativesAnalysis]:
-        workspace = self.file.workspace
-        found = dict(filter(None, [derivatives_of(self.file.path, workspace)]))
-        if origin := self._derivatives_origin:
-            analysis = workspace.analysis(origin, DERIVATIVES)
-            assert isinstance(analysis, DerivativesAnalysis)
-            found[origin] = analysis
-        return found
+        found = filter(None, [derivatives_of(self.file.path, self.file.workspace)])
+        return {
+            path: analysis
+            for path, analysis in (*found, *self._origin.items())
+            if isinstance(analysis, DerivativesAnalysis)
+        }
 
     def derivatives(self, names: Collection[str] | None = None) -> Iterator[Derivative]:
         """The entries for the operators of those names, or all."""
@@ -111,21 +108,18 @@ class Dependents:
             for entry in entries:
                 yield Derivative(path, entry, analysis.document.start_of(entry.block))
 
-    def backend_items(self, names: Collection[str]) -> Iterator[tuple[Path, Scalar]]:
-        workspace = self.file.workspace
-        paths = [*dict(backend_files(self.file.path, workspace)), self._backend_origin]
-        for path in dict.fromkeys(filter(None, paths)):
-            items = listed_operators(workspace.files.buffer(path).text)
-            yield from ((path, item) for item in items if item.value in names)
+    @cached_property
+    def backends(self) -> dict[Path, BackendFile]:
+        found = backend_files(self.file.path, self.file.workspace)
+        return {
+            path: analysis.file
+            for path, analysis in (*found, *self._origin.items())
+            if isinstance(analysis, BackendAnalysis)
+        }
 
-
-@lru_cache(maxsize=16)
-def listed_operators(backend_text: str) -> list[Scalar]:
-    root = parse(backend_text).root
-    pairs = root.named if isinstance(root, Mapping) else {}
-    lists = (pairs[key].value for key in _OPERATOR_LISTS if key in pairs)
-    items = (item for each in lists if isinstance(each, Sequence) for item in each.items)
-    return list(filter(None, map(string, items)))
+    def backend_items(self, names: Collection[str]) -> Iterator[tuple[Path, Listed]]:
+        for path, backend in self.backends.items():
+            yield from ((path, item) for item in backend.listed if item.name in names)
 
 
 def identifiers(code: str) -> Iterator[Identifier]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from oplens.aten.backends.analysis import BackendAnalysis
 from oplens.aten.derivatives.analysis import DerivativesAnalysis
 from oplens.aten.discovery import operators_for
-from oplens.aten.features.dependents import Dependents, Derivative, listed_operators
+from oplens.aten.features.dependents import Dependents, Derivative
 from oplens.aten.features.file import NativeFile
 from oplens.aten.features.things import Sort, Thing, references_in, relatives
 from oplens.aten.lookup import operator_named
@@ -59,7 +60,7 @@ def _occurrences(dependents: Dependents, thing: Thing) -> list[Reference]:
             derivatives = dependents.derivatives([thing.name])
             found += [each.locate(each.name.span) for each in derivatives if each.name]
             items = dependents.backend_items([thing.name])
-            found += [Location(path, item.word.span) for path, item in items]
+            found += [Location(path, item.span) for path, item in items]
         elif thing.sort is Sort.ARGUMENT and thing.owner:
             names = {each.name for each in relatives(dependents.file.analysis, thing.owner)}
             for each in dependents.derivatives(names):
@@ -90,9 +91,8 @@ def _start_at(path: Path, offset: int, workspace: Workspace) -> _Start | None:
         start = analysis.document.start_of(block)
         entries = (Derivative(path, entry, start) for entry in analysis.entries[block])
         return next(filter(None, (_start_in(each, offset, dependents) for each in entries)), None)
-    for item in listed_operators(workspace.files.buffer(path).text):
-        if item.span.touches(offset):
-            return _Start(dependents, Thing(Sort.OPERATOR, item.value), item.word.span)
+    if isinstance(analysis, BackendAnalysis) and (item := analysis.file.listed_at(offset)):
+        return _Start(dependents, Thing(Sort.OPERATOR, item.name), item.span)
     return None
 
 

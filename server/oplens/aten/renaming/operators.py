@@ -143,8 +143,11 @@ def _name_edits(
     for each in readable(dependents.derivatives(renames)):
         if name := each.name:
             yield Edit(name.span.shifted(each.start), renames[name.text], each.path)
+    for path, backend in dependents.backends.items():
+        if backend.block.problems and any(name in backend.text for name in renames):
+            raise UserError(f"mend the YAML of {path.name} first")
     for path, item in dependents.backend_items(renames):
-        yield Edit(item.word.span, renames[item.value], path)
+        yield Edit(item.span, renames[item.name], path)
 
 
 def _call_edits(

@@ -1,0 +1,83 @@
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from tests.lsp.editor import capabilities, offset_of
+
+NATIVE = """\
+- func: glow.hue(Tensor self, str s='é😀', int level=1) -> Tensor
+  dispatch:
+    CPU: kernel
+  autogen: glow.hue_out
+- func: shimmer(Tensor self) -> Tensor
+"""
+DERIVATIVES = """\
+- name: glow.hue(Tensor self, str s='é😀', int level=1) -> Tensor\r
+  self: grad * level\r
+"""
+BACKEND = "backend: XLA\ncpp_namespace: torch_xla\nsupported:\n  - 'glow.hue'\n"
+
+
+@pytest.fixture
+def texts(tmp_path):
+    """By URI, as an editor would load them."""
+    files = {
+        "native_functions.yaml": NATIVE,
+        "derivatives.yaml": DERIVATIVES,
+        "xla_native_functions.yaml": BACKEND,
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(text.encode("utf-8-sig" if "\r" in text else "utf-8"))
+    return {(tmp_path / name).as_uri(): text for name, text in files.items()}
+
+
+def applied(text, edits, encoding):
+    for edit in sorted(edits, key=lambda edit: edit.range.start, reverse=True):
+        start, end = (
+            offset_of(text, at.line, at.character, encoding)
+            for at in (edit.range.start, edit.range.end)
+        )
+        text = text[:start] + edit.new_text + text[end:]
+    return text
+
+
+async def rename(tab, marked, name):
+    return await tab.ask(types.TEXT_DOCUMENT_RENAME, position=tab.at(marked), new_name=name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+async def test_rename_reaches_closed_files(start, native, texts, encoding):
+    tab = await (await start(encoding=encoding)).open(native)
+    assert tab.editor.offers.rename_provider.prepare_provider
+    for marked in ("gl|ow", "h|ue", "le|vel"):
+        old = marked.replace("|", "")
+        where = await tab.ask(types.TEXT_DOCUMENT_PREPARE_RENAME, position=tab.at(marked))
+        assert tab.text_in(where) == old
+        changes = (await rename(tab, marked, "tint")).changes
+        for uri, text in texts.items():
+            assert applied(text, changes.get(uri, []), encoding) == text.replace(old, "tint")
+
+
+async def test_edits_carry_the_versions_of_unsaved_text(start, native, texts):
+    client = capabilities()
+    client.workspace.workspace_edit = types.WorkspaceEditClientCapabilities(document_changes=True)
+    editor = await start(client=client)
+    tab = await editor.open(native)
+    backend = await editor.open(native.with_name("xla_native_functions.yaml"))
+    await backend.rewrite(BACKEND + "  - glow.hue_out\n")
+    edit = await rename(tab, "gl|ow", "tint")
+    changes = {each.text_document.uri: each for each in edit.document_changes}
+    assert [changes[uri].text_document.version for uri in texts] == [1, None, 2]
+    renamed = applied(backend.text, changes[backend.uri].edits, editor.encoding)
+    assert renamed == backend.text.replace("glow", "tint")
+
+
+async def test_refusals_are_readable_errors(editor, native, texts):
+    tab = await editor.open(native)
+    with pytest.raises(JsonRpcException, match="Cannot rename: there is already an operator"):
+        await rename(tab, "gl|ow", "shimmer")
+    with pytest.raises(JsonRpcException, match="belongs to its C"):
+        await tab.ask(types.TEXT_DOCUMENT_PREPARE_RENAME, position=tab.at("ker|nel"))
+    assert await tab.ask(types.TEXT_DOCUMENT_PREPARE_RENAME, position=tab.at("disp|atch")) is None
+    await editor.settle()
+    assert not tab.diagnostics
