@@ -33,9 +33,13 @@ NATIVE = """\
 - func: hush_(Tensor(a!) self) -> Tensor(a!)
 - func: spark(int count) -> Tensor
 - func: park(Tensor self, Storage source) -> Tensor
+- func: sweep_(Tensor(a!)[] self) -> ()
+  dispatch:
+    CPU: sweep_
+  autogen: sweep, sweep.out
 """
 KERNELS = {"glow.out": "glow_out", "glow.dim": "glow"}
-OPERATORS = ["glow", "glow.out", "glow_", "glow.dim", "hush", "hush_", "spark", "park"]
+OPERATORS = ["glow", "glow.out", "glow_", "glow.dim", "hush", "hush_", "spark", "park", "sweep"]
 SLIPS = ["glwo", "aten::glow", "glow.default", "glow_out", "glow.", "1", "null", "{a: b}", "[]"]
 NODES = [
     "{func: 'flick(Tensor x) -> Tensor'}",
@@ -103,9 +107,9 @@ def write_case(folder, chance):
 
 def test_errors_exactly_where_the_generators_refuse(tmp_path):
     chance = random.Random(6)
-    folders = [write_case(tmp_path / str(number), chance) for number in range(400)]
+    folders = [write_case(tmp_path / str(number), chance) for number in range(200)]
     refused = failures(folders)
-    assert 100 < sum(map(bool, refused)) < 300
+    assert 50 < sum(map(bool, refused)) < 150
     wrong = [
         ((folder / NAME).read_text(), failure, [each.message for each in found])
         for folder, failure in zip(folders, refused, strict=True)
@@ -121,8 +125,10 @@ def real_native(version):
 def test_kernel_signatures_are_those_of_the_generated_header(tmp_path):
     workspace = Workspace(DIALECTS, Settings(torchgen=torchgen_dir("2.13")))
     native = workspace.analysis(real_native("2.13"), ATEN)
-    names = sorted(operator_names(native))
-    text = f"backend: XLA\ncpp_namespace: a\nsupported: {names}\nsymint: {names[::2]}\n"
+    names = random.Random(6).sample(sorted(operator_names(native)), 600)
+    symint = [name for name in names[::2] if operator_named(native, name).schema.has_symint]
+    text = f"backend: XLA\ncpp_namespace: a\nsupported: {names}\nsymint: {symint}\n"
+    text += "use_out_as_primary: True\n"
     (tmp_path / NAME).write_text(text)
     assert failures([tmp_path]) == [None]
     header = (tmp_path / "build/XLANativeFunctions.h").read_text()

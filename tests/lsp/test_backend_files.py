@@ -96,3 +96,10 @@ async def test_outline(editor, backend):
     tab = await editor.open(backend, TEXT)
     names = [each.name for each in await tab.ask(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)]
     assert names[:3] == ["backend", "cpp_namespace", "supported"]
+
+
+async def test_rename_reaches_aten(editor, backend, native):
+    tab = await editor.open(backend, TEXT + "  - is_lit\n")
+    edit = await tab.ask(types.TEXT_DOCUMENT_RENAME, position=tab.at("is_|lit"), new_name="is_on")
+    changed = edit.changes or [each.text_document.uri for each in edit.document_changes]
+    assert set(changed) == {backend.as_uri(), native.as_uri()}

@@ -12,10 +12,12 @@ from oplens.aten.backends.dialect import subject_of
 from oplens.aten.backends.kernels import Kernels, kernel_signature
 from oplens.aten.backends.subject import Subject
 from oplens.aten.discovery import operators_for
+from oplens.aten.features import elsewhere
 from oplens.aten.features.file import NativeFile
 from oplens.aten.features.operator_page import operator_page
 from oplens.aten.operators import Operator
-from oplens.engine.features import Completion, Features, Fold, Hover, Location, Symbol
+from oplens.engine.diagnostics import Edit
+from oplens.engine.features import Completion, Features, Fold, Hover, Location, Reference, Symbol
 from oplens.engine.pages import Code, Heading, Page, Prose
 from oplens.engine.workspace import Workspace
 from oplens_grammar.aten.backend import func_of
@@ -46,6 +48,15 @@ class BackendFeatures(Features):
             yield self._native.locate(operator.at_name)
             if kernel := self._kernels.definition_of(operator):
                 yield Location(kernel.path, kernel.span)
+
+    def references(self, offset: int) -> Iterable[Reference]:
+        return elsewhere.references_from(self.path, offset, self.workspace)
+
+    def renamable(self, offset: int) -> Span | None:
+        return elsewhere.renamable_from(self.path, offset, self.workspace)
+
+    def rename(self, offset: int, new_name: str) -> Iterable[Edit]:
+        return elsewhere.rename_from(self.path, offset, self.workspace, new_name)
 
     def symbols(self) -> Iterator[Symbol]:
         for key, pair in self.file.pairs.items():

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from oplens.aten.backends.subject import Subject
 from oplens.aten.grouping import Group
 from oplens.aten.operators import Operator
-from oplens.engine.checks import ERROR, WARNING, Finding, rule, unknown_word
-from oplens_grammar.aten.backend import Listed
+from oplens.engine.checks import ERROR, WARNING, Finding, one_of, rule, unknown_word
+from oplens_grammar.aten.backend import REGISTERING, Listed
+from oplens_grammar.aten.schema import Kind
 from oplens_grammar.tokens import quoted
+from oplens_grammar.yaml.nodes import Scalar
 
 _ALWAYS_IN_TREE = ("CPU", "CUDA", "Meta")
 
@@ -135,6 +137,57 @@ def overridden_composite(subject: Subject) -> Iterator[Finding]:
                 " gradient on this backend; leave it out, or move it to `autograd`"
             )
             yield Finding(subject.at(listed), message, (), subject.removal(listed, "Leave it out"))
+
+
+@rule("BK013", "underivable-variant", ERROR)
+def underivable_variant(subject: Subject) -> Iterator[Finding]:
+    """A functional operator is listed without a variant that the generator cannot make from it.
+
+    Unless `use_out_as_primary` is set, the generator wraps the functional kernel to make the
+    other variants. It fails on a mutable variant, and on one that returns nothing, unless that
+    has exactly one out argument.
+
+    Bad:
+        backend: XLA
+        cpp_namespace: lantern
+        supported: [glow]
+        #- native_functions.yaml
+        - func: glow_(Tensor(a!)[] self) -> ()
+          dispatch:
+            CPU: glow_
+          autogen: glow, glow.out
+
+    Good:
+        backend: XLA
+        cpp_namespace: lantern
+        supported: [glow, glow_]
+        #- native_functions.yaml
+        - func: glow_(Tensor(a!)[] self) -> ()
+          dispatch:
+            CPU: glow_
+          autogen: glow, glow.out
+    """
+    file, native = subject.file, subject.native
+    primary = file.value("use_out_as_primary")
+    if native is None or file.is_forked or (isinstance(primary, Scalar) and primary.is_true):
+        return
+    if file.block.parsed.salvaged or not file.under("supported", "full_codegen"):
+        return
+    names = {each.name for each in file.under(*REGISTERING)}
+    for listed, operator in subject.known(*REGISTERING):
+        group = native.group_of(operator)
+        if not group or not group.complete or group.functional is not operator:
+            continue
+        if lacking := [op.name for op in group if op.name not in names and _has_no_wrapper(op)]:
+            fault = f"the generator cannot make {one_of(lacking)} from {quoted(listed.name)}"
+            yield Finding(subject.at(listed), f"{fault}; list {one_of(lacking, 'and')} too")
+
+
+def _has_no_wrapper(operator: Operator) -> bool:
+    if operator.kind is Kind.FUNCTIONAL or operator.flag("manual_kernel_registration"):
+        return False
+    schema = operator.schema
+    return operator.kind is Kind.MUTABLE or (not schema.returns and len(schema.outs) != 1)
 
 
 def free_backends(subject: Subject) -> list[str]:

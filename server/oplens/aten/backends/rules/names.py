@@ -152,6 +152,35 @@ def operators_not_found(subject: Subject) -> Iterator[Finding]:
         yield Finding(subject.at(subject.file.pairs[subject.file.listed[0].key].key), message)
 
 
+@rule("BK024", "symint-kernel-without-symint", ERROR)
+def symint_kernel_without_symint(subject: Subject) -> Iterator[Finding]:
+    """A registered operator is under `symint`, but has no `SymInt` argument.
+
+    Bad:
+        backend: XLA
+        cpp_namespace: lantern
+        supported: [glow]
+        symint: [glow]
+        #- native_functions.yaml
+        - func: glow(Tensor self, int n) -> bool
+
+    Good:
+        backend: XLA
+        cpp_namespace: lantern
+        supported: [glow]
+        #- native_functions.yaml
+        - func: glow(Tensor self, int n) -> bool
+    """
+    file = subject.file
+    if file.is_forked or not file.under("supported", "full_codegen"):
+        return
+    registered = {each.name for each in file.under(*REGISTERING)}
+    for listed, operator in subject.known("symint"):
+        if listed.name in registered and not operator.schema.has_symint and not operator.faults:
+            message = f"{quoted(listed.name)} has no `SymInt` argument; remove it from `symint`"
+            yield Finding(subject.at(listed), message, (), subject.removal(listed, "Remove it"))
+
+
 def _fault(subject: Subject, listed: Listed) -> tuple[str, str | None] | None:
     return name_fault(parse_name(listed.name), subject.profile.augmented_assignments)
 
