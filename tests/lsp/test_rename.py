@@ -81,3 +81,14 @@ async def test_refusals_are_readable_errors(editor, native, texts):
     assert await tab.ask(types.TEXT_DOCUMENT_PREPARE_RENAME, position=tab.at("disp|atch")) is None
     await editor.settle()
     assert not tab.diagnostics
+
+
+@pytest.mark.parametrize("name", ["derivatives.yaml", "xla_native_functions.yaml"])
+async def test_requests_from_a_dependent_file(editor, tmp_path, texts, name):
+    tab = await editor.open(tmp_path / name, texts[(tmp_path / name).as_uri()])
+    context = types.ReferenceContext(include_declaration=True)
+    found = await tab.ask(types.TEXT_DOCUMENT_REFERENCES, position=tab.at("gl|ow"), context=context)
+    assert [each.uri for each in found] == list(texts)
+    changes = (await rename(tab, "gl|ow", "tint")).changes
+    for uri, text in texts.items():
+        assert applied(text, changes[uri], editor.encoding) == text.replace("glow", "tint")
