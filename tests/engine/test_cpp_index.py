@@ -42,6 +42,8 @@ def text_at(place):
         "PUSH_WARNINGS(x)\nBOUNDS(256)\n__global__ void glow() NO_SANITIZE(y) {}",
         "#define DIM(x) \\\n  void x() {\nvoid glow() {}",
         "REGISTER(x, [](int a) { if (a) { dim(); } dim(); });\nvoid glow() {}",
+        "void dim() /* later */ ;\nstruct Lamp {};\nvoid glow() {}",
+        "#if A /* void dim() {\n} */\nvoid glow() {}\n#endif",
         "#error don't\nvoid glow() {}",
     ],
 )
@@ -99,7 +101,9 @@ def test_pasted_names_lead_to_the_call(index_of, line_end):
 
 
 def test_an_unknown_macro_makes_its_arguments_unsure(index_of):
-    index = index_of("KERNELS(soft_glow);\nvoid JOIN(dim, _cpu)(int) {}\nKERNEL(ray) {}")
+    index = index_of(
+        "KERNELS(soft_glow)\nstruct A {};\nvoid JOIN(dim, _cpu)(int) {}\nKERNEL(ray) {}"
+    )
     assert all(map(index.might_define, ["soft_glow_cpu", "dim_cpu", "ray"]))
     assert not any(map(index.might_define, ["glow_cpu", "dim_cuda"]))
 

@@ -28,7 +28,7 @@ def _parentheses(depth: int) -> str:
 
 
 _ITEM = re.compile(
-    rf"(?:[\s;}}]+|{_COMMENT}|#[ \t]*(?:include|pragma){_REST_OF_LINE})*"
+    rf"\s*(?:(?:{_COMMENT}|#[ \t]*(?:include|pragma|if|el|endif){_DIRECTIVE}|([;}}]))\s*)*"
     rf"""([^(){{}};#/"']*(?:(?:{_INERT})[^(){{}};#/"']*)*)"""
     rf"(?:({_parentheses(5)})\s*([;{{]?)|#({_DIRECTIVE})|([\s\S]?))"
 )
@@ -41,6 +41,7 @@ _AT_MARGIN = re.compile(r"\n[^\s#/]")
 _COMMENTS = re.compile(f"({_STRING})|{_COMMENT}")
 _REVERSED_NAME = re.compile(r"\s*(?:>[^<>]*<\s*)?([\w$]*)((?:\s*::\s*(?:>[^<>]*<)?[\w$]+)*)")
 _OPENS_SCOPE = re.compile(r'\bnamespace\b|\bextern\s*"C')
+_OPENS_TYPE = re.compile(r"\b(?:struct|class|enum|union)\b|=")
 _DEFINE = re.compile(r"\s*define\s+(\w+)(?:\(([^()]*)\))?")
 _ARGUMENT_PART = re.compile(rf"{_STRING}|[(){{}}\[\],]")
 _GROUPING = re.compile(r"""[({\["']""")
@@ -74,8 +75,10 @@ def scan(text: str, also_macros: Container[str] = ()) -> Scan:
     while position < size:
         item = next_item(text, position)
         assert item
-        lead, arguments, closer, directive, other = item.groups()
+        ended, lead, arguments, closer, directive, other = item.groups()
         position = item.end()
+        if ended:
+            function, in_initialisers, after_call = None, False, False
         if directive is not None:
             if define := _DEFINE.match(directive):
                 macros.append((define[1], define[2], directive[define.end() :]))
@@ -93,21 +96,21 @@ def scan(text: str, also_macros: Container[str] = ()) -> Scan:
                 pass
             elif (name.isupper() and "$" not in name) or name in defined or name in also_macros:
                 inside = arguments[1:_MOST_ARGUMENT_CHARACTERS].removesuffix(")")
-                calls.append((name, inside, item.end(1) - named.end(1), False))
+                calls.append((name, inside, item.end(2) - named.end(1), False))
                 after_call = True
                 # Only a function has a return type before it and a body right after.
                 if closer == "{" and _ends_in_type(lead[: -named.end(1)]) and name not in defined:
-                    function = function or (name, "", item.end(1) - named.end(1))
+                    function = function or (name, "", item.end(2) - named.end(1))
             elif closer != ";":
                 qualifier = "".join(named[2][::-1].split())
-                function, after_call = (name, qualifier, item.end(1) - named.end(1)), False
+                function, after_call = (name, qualifier, item.end(2) - named.end(1)), False
         else:
             closer = other
         if closer == "{":
             if arguments or not _OPENS_SCOPE.search(lead):
                 if function:
                     functions.append(function)
-                elif after_call:
+                elif after_call and (arguments or not _OPENS_TYPE.search(lead)):
                     calls[-1] = (*calls[-1][:3], True)
                 position, plain_from = _after_body(text, position, plain_from)
         elif not closer:

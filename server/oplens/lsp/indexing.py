@@ -137,14 +137,14 @@ class BackgroundSources(Sources):
         tree.stamps = stamps
 
     async def _read_buffers(self, tree: _Tree) -> None:
-        before, now = tree.unsaved, {}
+        now: dict[str, tuple[Buffer, Scan]] = {}
         opened = [each for each in self._files.open.items() if each[0].suffix in CPP_SUFFIXES]
         for path, buffer in opened:
             for root in tree.roots:
                 for spelling in (root, os.path.realpath(root)):
                     if is_listed(path, spelling):
                         name = root + str(path).removeprefix(spelling)
-                        known = now.get(name) or before.get(name)
+                        known = now.get(name) or tree.unsaved.get(name)
                         if not known or known[0] is not buffer:
                             known = buffer, await asyncio.to_thread(scan_text, buffer.text)
                         now[name] = known
