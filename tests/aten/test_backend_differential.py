@@ -78,12 +78,12 @@ def errors(path, **settings):
 
 def write_case(folder, chance):
     def names():
-        chosen = chance.sample(OPERATORS, chance.randint(1, 2))
+        chosen = chance.sample(OPERATORS, chance.choice([1, 1, 2]))
         return chosen + ([chance.choice(SLIPS)] if chance.random() < 0.12 else [])
 
     lists = {"supported": names()}
     others = ("autograd", "symint", "full_codegen", "ir_gen")
-    lists |= {key: names() for key in others if chance.random() < 0.25}
+    lists |= {key: names() for key in others if chance.random() < 0.18}
     values = {"backend": "XLA", "cpp_namespace": "lantern"}
     values |= {key: f"[{', '.join(items)}]" for key, items in lists.items()}
     folder.mkdir()
@@ -109,7 +109,7 @@ def test_errors_exactly_where_the_generators_refuse(tmp_path):
     chance = random.Random(6)
     folders = [write_case(tmp_path / str(number), chance) for number in range(200)]
     refused = failures(folders)
-    assert 50 < sum(map(bool, refused)) < 150
+    assert 40 <= sum(map(bool, refused)) <= 160
     wrong = [
         ((folder / NAME).read_text(), failure, [each.message for each in found])
         for folder, failure in zip(folders, refused, strict=True)

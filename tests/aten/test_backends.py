@@ -104,3 +104,7 @@ def test_sources_are_found_from_a_side_folder_and_other_copies_are_not(tmp_path)
     assert "bool XLANativeFunctions::is_dim(const at::Tensor & self, int64_t axis)" in found.message
     native = path.with_name("native_functions.yaml")
     assert [each for each, _ in backend_files(native, workspace)] == [path]
+
+
+def test_new_empty_file_is_told_what_it_needs():
+    assert [each.rule.code for each in found_in("")] == ["BK001"]

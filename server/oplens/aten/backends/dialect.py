@@ -44,7 +44,7 @@ class BackendDialect(Dialect):
             return False
         keys = _top_level_keys(text.removeprefix(BOM))
         if path.stem.endswith("_native_functions"):
-            return bool(keys)
+            return bool(keys) or not _FIRST_CONTENT.search(text.removeprefix(BOM))
         if "cpp_namespace" in keys:
             return len(keys) > 1
         # Other tools have a `backend` and a list of what is `supported` too.

@@ -15,8 +15,18 @@ PROPERTIES = (
     *("CanBeReused", "CanBeReusedDeclOnly", "CreateFn", "CreateFnDeclOnly"),
     "TreatScalarsAsConstants",
 )
-_GIVE_A_DEVICE = frozenset({"Tensor", "Scalar", "SymInt", "Device", "Generator"})
-_IN_NODES = _GIVE_A_DEVICE | {"ScalarType", "int", "bool", "float", "str", "Layout", "MemoryFormat"}
+_NOT_IN_KERNELS = ("Tensor?[]", "Scalar[]")
+_GIVE_A_DEVICE = frozenset({"Tensor", "SymInt", "Device", "Generator"})
+_IN_NODES = _GIVE_A_DEVICE | {
+    "Scalar",
+    "ScalarType",
+    "int",
+    "bool",
+    "float",
+    "str",
+    "Layout",
+    "MemoryFormat",
+}
 
 
 @rule("BK030", "invalid-non-native", ERROR)
@@ -101,6 +111,8 @@ def cannot_generate_lazily(subject: Subject) -> Iterator[Finding]:
             fault = _cannot_hold(odd)
         elif listed.key == "ir_gen":
             continue
+        elif lists := [each for each in schema.arguments if each.type in _NOT_IN_KERNELS]:
+            fault = _cannot_hold(lists[0])
         elif _GIVE_A_DEVICE.isdisjoint(each.base for each in schema.arguments):
             fault = "no argument tells a generated kernel its device"
         elif (schema.name.inplace or schema.outs) and len(schema.returns) != 1:
