@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from itertools import count
+from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,52 +42,67 @@ class MacroCall(NamedTuple):
     """That outermost macro."""
 
 
+_Source = tuple[str, int, str | None]
+"""Path, offset, and the macro whose call stands there in place of the thing itself."""
+
+
 class CppIndex:
-    """Never changes. Answers include what macros produce."""
+    """Its answers never change, and include what macros produce.
+
+    Most calls are tests and registrations that nobody asks about, so their arguments are split,
+    and macros that define no function are expanded, only on demand.
+    """
 
     def __init__(self, scans: Mapping[str, Scan]) -> None:
         self.version = next(_versions)
         """Differs between any two indexes, so it can key a cache."""
         self._scans = scans
-        self._functions: dict[str, list[tuple[str, str, int, str | None]]] = defaultdict(list)
-        self._calls: dict[str, list[tuple[tuple[str, ...], str, int, str | None]]] = defaultdict(
-            list
-        )
-        self._by_argument: dict[str, dict[str, list[MacroCall]]] = {}
         self._macros = Macros()
-        self._put_off: dict[frozenset[str], list[tuple[Call, str, int]]] = defaultdict(list)
-        """Calls that make only other calls, by the macros that somebody must ask for first."""
-        self._unsure_names: set[str] = set()
-        self._unsure_parts: set[str] = set()
+        self._functions: dict[str, list[tuple[str, _Source]]] = defaultdict(list)
+        self._written: dict[str, list[tuple[str, str, int, bool]]] = defaultdict(list)
+        """The calls in the sources: the text of the arguments, path, offset, and has_body."""
+        self._made: dict[str, list[tuple[Call, _Source]]] = defaultdict(list)
+        self._unexpanded: dict[str, frozenset[str]] = {}
+        """Macros that only call others, with those others."""
+        self._by_argument: dict[str, dict[str, list[MacroCall]]] = {}
 
     def build(self) -> Iterator[None]:
         """Fills the tables in short steps. `Sources` runs it before it hands the index out."""
-        paths = sorted(self._scans)
-        for path in paths:
-            for macro in self._scans[path].macros:
-                self._macros.add(path, *macro)
+        for path, scan in sorted(self._scans.items()):
+            for definition in scan.macros:
+                self._macros.add(path, *definition)
+            for name, qualifier, start in scan.functions:
+                self._functions[name].append((qualifier, (path, start, None)))
+            for macro, arguments, start, has_body in scan.calls:
+                self._written[macro].append((arguments, path, start, has_body))
             yield
-        for path in paths:
-            yield from self._add(path, self._scans[path])
+        for macro in self._written:
+            reached = self._macros.only_calls(macro)
+            if reached is None:
+                yield from self._expand(macro)
+            elif reached:
+                self._unexpanded[macro] = reached
+            yield
 
     def definitions(self, name: str) -> list[Definition]:
         """Of the functions with this last name, under any qualifier."""
         return [
-            Definition(name, qualifier, Path(path), _span(start, through or name), through)
-            for qualifier, path, start, through in self._functions.get(name, ())
+            Definition(name, qualifier, *_place(source, name))
+            for qualifier, source in self._functions.get(name, ())
         ]
 
     def calls(self, macro: str, first_argument: str | None = None) -> list[MacroCall]:
         """All the calls of a macro, or those with this first argument."""
         if macro not in self._by_argument:
-            for reached in [each for each in self._put_off if macro in each]:
-                for waiting in self._put_off.pop(reached):
-                    self._expand(*waiting)
+            for outer, reached in list(self._unexpanded.items()):
+                if macro in reached:
+                    del self._unexpanded[outer]
+                    for _ in self._expand(outer):
+                        pass
             table = self._by_argument[macro] = {}
-            for arguments, path, start, through in self._calls.get(macro, ()):
-                span = _span(start, through or macro)
-                call = MacroCall(macro, arguments, Path(path), span, through)
-                table.setdefault(arguments[0], []).append(call)
+            for call, source in self._all_calls(macro):
+                found = MacroCall(macro, call.arguments, *_place(source, macro))
+                table.setdefault(call.arguments[0], []).append(found)
         table = self._by_argument[macro]
         if first_argument is None:
             return [call for calls in table.values() for call in calls]
@@ -101,49 +117,49 @@ class CppIndex:
 
         It says nothing of what `definitions` and `calls` find: ask those first.
         """
-        if name in self._unsure_names or name in self._macros:
+        names, parts = self._unsure
+        if name in names or name in self._macros:
             return True
         words = name.split("_")[:32]
         return any(
-            "_".join(words[start:end]) in self._unsure_parts
+            "_".join(words[start:end]) in parts
             for end in range(1, len(words) + 1)
             for start in range(end)
         )
 
-    def _add(self, path: str, scan: Scan) -> Iterator[None]:
-        for name, qualifier, start in scan.functions:
-            self._functions[name].append((qualifier, path, start, None))
-        for macro, arguments, start, has_body in scan.calls:
-            call = Call(macro, split_arguments(arguments), has_body)
-            self._add_call(call, path, start, None)
-            reached = self._macros.only_calls(macro)
-            if reached is None:
-                self._expand(call, path, start)
-                yield
-            elif reached:
-                self._put_off[reached].append((call, path, start))
-        yield
+    @cached_property
+    def _unsure(self) -> tuple[set[str], set[str]]:
+        """Whole names, and parts of names, that macros from outside the sources are given."""
+        names: set[str] = set()
+        parts: set[str] = set()
+        for macro in self._written.keys() | self._made.keys():
+            if macro in self._macros:
+                continue
+            for (_, arguments, has_body), _source in self._all_calls(macro):
+                # Joined, as in `void JOIN(glow, _cpu)(…) {`.
+                names.update(("".join(arguments), arguments[0]) if has_body else arguments)
+                if not has_body and arguments[0].isidentifier() and not arguments[0].isupper():
+                    parts.add(arguments[0])
+        return names, parts
 
-    def _expand(self, call: Call, path: str, start: int) -> None:
-        for made in dict.fromkeys(self._macros.expand(call, path)):
-            if isinstance(made, Function):
-                self._functions[made.name].append((made.qualifier, path, start, call.macro))
-            else:
-                self._add_call(made, path, start, call.macro)
+    def _written_calls(self, macro: str) -> Iterator[tuple[Call, _Source]]:
+        for arguments, path, start, has_body in self._written.get(macro, ()):
+            yield Call(macro, split_arguments(arguments), has_body), (path, start, None)
 
-    def _add_call(self, call: Call, path: str, start: int, through: str | None) -> None:
-        self._calls[call.macro].append((call.arguments, path, start, through))
-        if call.has_body:
-            if len(call.arguments) > 1:  # Such as `void JOIN(glow, _cpu)(…) {`.
-                self._unsure_names.add("".join(call.arguments))
-            if call.macro not in self._macros:
-                self._unsure_names.add(call.arguments[0])
-        elif call.macro not in self._macros:
-            # A macro from outside the sources may paste anything to what it is given.
-            self._unsure_names.update(call.arguments)
-            if call.arguments[0].isidentifier() and not call.arguments[0].isupper():
-                self._unsure_parts.add(call.arguments[0])
+    def _all_calls(self, macro: str) -> Iterator[tuple[Call, _Source]]:
+        return chain(self._written_calls(macro), self._made.get(macro, ()))
+
+    def _expand(self, macro: str) -> Iterator[None]:
+        for call, (path, start, _) in self._written_calls(macro):
+            source = path, start, macro
+            for made in dict.fromkeys(self._macros.expand(call, path)):
+                if isinstance(made, Function):
+                    self._functions[made.name].append((made.qualifier, source))
+                else:
+                    self._made[made.macro].append((made, source))
+            yield
 
 
-def _span(start: int, name: str) -> Span:
-    return Span(start, start + len(name))
+def _place(source: _Source, name: str) -> tuple[Path, Span, str | None]:
+    path, start, through = source
+    return Path(path), Span(start, start + len(through or name)), through

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
 import subprocess
 import sys
@@ -21,18 +21,18 @@ _MOST_WORKERS = 4
 # The files that this process gets through while a worker starts.
 _HEAD_START = 200
 _PROGRAM = """
-import gc, json, sys
+import gc, marshal, sys
 gc.disable()
 sys.path += sys.argv[1:]
 from oplens.engine.cpp_files import scan_file
-paths = json.loads(sys.stdin.buffer.read())
+paths = marshal.loads(sys.stdin.buffer.read())
 for at in range(0, len(paths), 48):
-    print(json.dumps({path: scan_file(path) for path in paths[at : at + 48]}))
+    print(marshal.dumps({path: tuple(scan_file(path)) for path in paths[at : at + 48]}).hex())
 """
 
 
 def worker_command() -> list[str]:
-    """Takes a JSON list of paths, and prints lines for `read_scans`.
+    """Takes `job(paths)`, and prints lines for `read_scans`.
 
     It is isolated, so it imports nothing from the current folder.
     """
@@ -40,12 +40,17 @@ def worker_command() -> list[str]:
     return [sys.executable, "-I", "-S", "-c", _PROGRAM, *homes]
 
 
-def read_scans(line: str | bytes) -> dict[str, Scan]:
+def job(paths: Sequence[str]) -> bytes:
+    return marshal.dumps(list(paths))
+
+
+def read_scans(line: str) -> dict[str, Scan]:
     """Raises ValueError if the worker printed something else."""
-    return {
-        path: Scan._make(list(map(tuple, rows)) for rows in tables)
-        for path, tables in json.loads(line).items()
-    }
+    try:
+        found = marshal.loads(bytes.fromhex(line))
+    except EOFError:
+        raise ValueError("its output was cut short") from None
+    return {path: Scan._make(tables) for path, tables in found.items()}
 
 
 def _shares(paths: Sequence[str]) -> list[Sequence[str]]:
@@ -64,11 +69,11 @@ def scan_all(paths: Sequence[str]) -> dict[str, Scan]:
         workers = []
         for share in others:
             # Files rather than pipes, which would stall the worker while we are busy.
-            job, output = (stack.enter_context(TemporaryFile()) for _ in range(2))
-            job.write(json.dumps(share).encode())
-            job.seek(0)
+            given, output = (stack.enter_context(TemporaryFile()) for _ in range(2))
+            given.write(job(share))
+            given.seek(0)
             worker = subprocess.Popen(
-                worker_command(), stdin=job, stdout=output, stderr=subprocess.DEVNULL
+                worker_command(), stdin=given, stdout=output, stderr=subprocess.DEVNULL
             )
             stack.enter_context(worker)
             stack.callback(worker.kill)
@@ -78,5 +83,5 @@ def scan_all(paths: Sequence[str]) -> dict[str, Scan]:
             worker.wait()
             output.seek(0)
             for line in output:
-                scans.update(read_scans(line))
+                scans.update(read_scans(line.decode()))
     return {path: scans.get(path) or scan_file(path) for path in paths}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 import os
 from collections.abc import Callable, Sequence
@@ -17,7 +16,7 @@ from lsprotocol import types
 
 from oplens.engine.cpp_files import is_listed, list_sources, scan_file, scan_text
 from oplens.engine.cpp_index import CppIndex
-from oplens.engine.cpp_workers import read_scans, worker_command
+from oplens.engine.cpp_workers import job, read_scans, worker_command
 from oplens.engine.files import CPP_SUFFIXES, Files, stamp_of
 from oplens.engine.sources import Roots, Sources
 from oplens.lsp.protocol import Connection
@@ -161,7 +160,7 @@ async def _scan_in_worker(paths: Sequence[str], progress: _Progress) -> dict[str
     try:
         worker = Process(worker_command(), takes_input=True)
         try:
-            worker.give_input(json.dumps(paths).encode())
+            worker.give_input(job(paths))
             while (line := await worker.read_line()) is not None:
                 scans.update(read_scans(line))
                 progress.report(len(scans))
