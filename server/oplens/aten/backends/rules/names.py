@@ -152,8 +152,8 @@ def operators_not_found(subject: Subject) -> Iterator[Finding]:
         yield Finding(subject.at(subject.file.pairs[subject.file.listed[0].key].key), message)
 
 
-@rule("BK024", "symint-kernel-without-symint", ERROR)
-def symint_kernel_without_symint(subject: Subject) -> Iterator[Finding]:
+@rule("BK024", "symint-item-without-symint", ERROR)
+def symint_item_without_symint(subject: Subject) -> Iterator[Finding]:
     """A registered operator is under `symint`, but has no `SymInt` argument.
 
     Bad:
