@@ -8,6 +8,7 @@ import pytest
 
 from oplens.aten.slices import header_names
 from oplens.engine.builds import Progress, Written
+from oplens.engine.settings import Settings
 from tests.generation.projects import TEXT, Project, contents, copy_of_torchgen, start_torchgen
 from tests.oracle.wheels import torchgen_dir
 
@@ -111,6 +112,7 @@ async def test_a_fault_in_the_derivatives_is_reported_there(tmp_path):
     derivatives = root / "tools/autograd/derivatives.yaml"
     text = derivatives.read_text() + "- name: gleam(Tensor self) -> Tensor\n  self: grad\n"
     derivatives.write_text(text)
+    project.workspace.overrides = Settings(ignore=("DV011",))
     (found,) = (await project.build("autograd")).diagnostics[derivatives]
     assert text[found.span.start : found.span.end] == "name: gleam(Tensor self) -> Tensor"
 

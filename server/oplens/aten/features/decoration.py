@@ -29,7 +29,7 @@ def tokens(file: NativeFile, span: Span) -> Iterator[Token]:
         func = operator.entry.func
         # An alias has no signature text to colour.
         if func and func.source != "":
-            for where, kind, declares, is_written in sorted(_signature_tokens(operator.schema)):
+            for where, kind, declares, is_written in sorted(signature_tokens(operator.schema)):
                 yield Token(func.locate(where).shifted(start), kind, declares, is_written)
 
 
@@ -51,7 +51,7 @@ def _operators_in(file: NativeFile, span: Span) -> Iterator[tuple[Operator, int]
             yield operator, start
 
 
-def _signature_tokens(schema: Schema) -> Iterator[Token]:
+def signature_tokens(schema: Schema) -> Iterator[Token]:
     text, name = schema.text, schema.name_span
     if (colons := text.find("::", 0, name.start)) > 0:
         yield Token(Span(0, colons), "namespace")

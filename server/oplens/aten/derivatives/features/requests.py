@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from oplens.aten.derivatives.features.completion import completions
 from oplens.aten.derivatives.features.file import DerivativesFile
 from oplens.aten.derivatives.features.parts import entry_at, part_at, parts_of
-from oplens.aten.features.decoration import _signature_tokens
+from oplens.aten.features.decoration import signature_tokens
 from oplens.aten.features.elsewhere import references_from, renamable_from, rename_from
 from oplens.aten.features.operator_page import operator_page
 from oplens.engine.diagnostics import Edit
@@ -104,7 +104,7 @@ class DerivativesFeatures(Features):
         # What an alias brings in has its text elsewhere.
         if signature is None or signature.source == "":
             return
-        for token in _signature_tokens(entry.schema):
+        for token in signature_tokens(entry.schema):
             yield token._replace(span=signature.locate(token.span))
         for span, variable, in_formula in parts_of(entry, self._analysis.context):
             if in_formula:
