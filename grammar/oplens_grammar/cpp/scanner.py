@@ -9,9 +9,10 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-_COMMENT = r"//[^\n]*(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*)*|/\*[\s\S]*?(?:\*/|\Z)"
+_COMMENT = r"//[^\n]*(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*)*|/\*[^*]*(?:\*(?!/)[^*]*)*(?:\*/)?"
 _STRING = (
-    r'"(?<=R")(?:\([\s\S]*?(?:\)"|\Z)|\w{1,16}\([\s\S]*?(?:\)\w{1,16}"|\Z))'
+    r'"(?<=R")(?:\([^)]*(?:\)(?!")[^)]*)*(?:\)")?'
+    r'|\w{1,16}\([^)]*(?:\)(?!\w{1,16}")[^)]*)*(?:\)\w+")?)'
     r'|"[^"\\\n]*(?:\\\r?[\s\S][^"\\\n]*)*"?'
     r"|'(?:\\.\w{0,8}'|[^\\\n]')?"
 )
@@ -70,6 +71,7 @@ def scan(text: str, also_macros: Container[str] = ()) -> Scan:
     defined: set[str] = set()
     function: tuple[str, str, int] | None = None
     in_initialisers = after_call = False
+    only_upper_case = not also_macros
     position = plain_from = 0
     size, next_item, name_before = len(text), _ITEM.match, _REVERSED_NAME.match
     while position < size:
@@ -83,6 +85,10 @@ def scan(text: str, also_macros: Container[str] = ()) -> Scan:
             if define := _DEFINE.match(directive):
                 macros.append((define[1], define[2], directive[define.end() :]))
                 defined.add(define[1])
+                only_upper_case = only_upper_case and define[1].isupper()
+            continue
+        if closer == ";" and only_upper_case and lead[-1:].islower():  # A declaration.
+            function, in_initialisers, after_call = None, False, False
             continue
         if "/" in lead:
             lead = without_comments(lead)

@@ -52,8 +52,13 @@ def list_sources(roots: Collection[str]) -> list[str]:
 def scan_file(path: str) -> Scan:
     """Empty for a file that is unreadable, binary or too large."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            data = file.readall() if os.fstat(file.fileno()).st_size <= MAX_SOURCE_BYTES else b""
+        # For thousands of small files, `open` costs more than the reading.
+        file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            size = os.fstat(file).st_size
+            data = os.read(file, size) if size <= MAX_SOURCE_BYTES else b""
+        finally:
+            os.close(file)
     except OSError:
         data = b""
     return scan("" if b"\0" in data[:1024] else decode_cpp(data))
