@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 
 from lsprotocol import types
 
 from oplens.engine.diagnostics import Diagnostic, Edit, Fix
-from oplens.engine.edits import edits_between, fitted, in_order
+from oplens.engine.edits import edits_between
 from oplens.engine.fixing import fix_all, is_sound
 from oplens.engine.suppression import ignoring
 from oplens.lsp import stubs
 from oplens.lsp.build_commands import SHOW_GENERATED
 from oplens.lsp.diagnostics import to_diagnostic
-from oplens.lsp.ranges import to_range
 from oplens.lsp.requests import Request
 from oplens.lsp.session import Session
 from oplens.lsp.uris import file_path
+from oplens.lsp.workspace_edits import workspace_edit
 from oplens_grammar.text import Span
 
 QUICK_FIX = "quickfix"
@@ -138,32 +137,10 @@ class _Actions:
     def _action(self, title: str, kind: str, edits: Sequence[Edit]) -> types.CodeAction:
         if new := self._new_files(edits):
             return types.CodeAction(title, kind, edit=_creation(new))
-        by_path: dict[Path, list[Edit]] = {}
-        for edit in in_order(edits):
-            path = edit.path or self._request.path
-            text = self._request.workspace.files.buffer(path).text
-            by_path.setdefault(path, []).append(fitted(edit, text))
-        return types.CodeAction(title, kind, edit=self._workspace_edit(by_path))
-
-    def _workspace_edit(self, by_path: dict[Path, list[Edit]]) -> types.WorkspaceEdit:
-        documents = self._request.documents
-        changes = {documents.uri(path): self._text_edits(path, by_path[path]) for path in by_path}
-        if not self._supports("workspace.workspace_edit.document_changes"):
-            return types.WorkspaceEdit(changes=changes)
-        versions = {document.uri: document.version for document in documents}
-        return types.WorkspaceEdit(
-            document_changes=[
-                types.TextDocumentEdit(
-                    types.OptionalVersionedTextDocumentIdentifier(uri, versions.get(uri)), edits
-                )
-                for uri, edits in changes.items()
-            ]
+        versioned = bool(self._supports("workspace.workspace_edit.document_changes"))
+        return types.CodeAction(
+            title, kind, edit=workspace_edit(self._request, edits, versioned=versioned)
         )
-
-    def _text_edits(self, path: Path, edits: list[Edit]) -> list[types.TextEdit]:
-        buffer = self._request.workspace.files.buffer(path)
-        encoding = self._request.documents.encoding
-        return [types.TextEdit(to_range(buffer, span, encoding), text) for span, text, _ in edits]
 
 
 def _creation(new_files: Iterable[Edit]) -> types.WorkspaceEdit:
