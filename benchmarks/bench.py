@@ -88,17 +88,23 @@ class Bench:
             "XDG_CACHE_HOME": str(cache),
         }
 
-    def time_in_turns(self, commands: Sequence[Sequence[str]]) -> list[float]:
+    def time_in_turns(
+        self, commands: Sequence[Sequence[str]], statuses: Sequence[int] = (0,)
+    ) -> list[float]:
         """Median wall times after one warm-up. Taking turns spreads other load evenly."""
-        rounds = [[self.time(command) for command in commands] for _ in range(self.runs + 1)]
+        rounds = [
+            [self.time(command, statuses) for command in commands] for _ in range(self.runs + 1)
+        ]
         return [median(times) for times in zip(*rounds[1:], strict=True)]
 
-    def time(self, command: Sequence[str], **variables: str) -> float:
+    def time(
+        self, command: Sequence[str], statuses: Sequence[int] = (0,), **variables: str
+    ) -> float:
         environment = self.environment() | variables
         began = time.perf_counter()
         done = subprocess.run(command, env=environment, cwd=self.scratch, capture_output=True)
         seconds = time.perf_counter() - began
-        if done.returncode:
+        if done.returncode not in statuses:
             output = (done.stdout + done.stderr).decode(errors="replace")[-2000:]
             raise BenchmarkError(f"{' '.join(command)} exited with {done.returncode}:\n{output}")
         return seconds

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.bench import Bench, Result
-from benchmarks.measurements import building, cold_check, editing, indexing, requests
+from benchmarks.measurements import building, cold_check, diffing, editing, indexing, requests
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "check": cold_check.measure,
     "edit": editing.measure,
     "requests": requests.measure,
+    "diff": diffing.measure,
     "build": building.measure,
     "index": indexing.measure,
 }

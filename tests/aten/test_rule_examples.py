@@ -7,9 +7,11 @@ import pytest
 
 from oplens.dialects import DIALECTS
 from oplens.engine.diagnostics import Severity
+from oplens.engine.settings import Settings
 from oplens.engine.workspace import Workspace
 from tests.checking import split_files
 from tests.oracle.judge import judge
+from tests.repositories import commit
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 NATIVE, TAGS, SETTINGS = "native_functions.yaml", "tags.yaml", "oplens.toml"
@@ -30,6 +32,8 @@ def each(rules):
 def write_example(rule, example, folder):
     files = {SETTINGS: 'torch-version = "2.13"\n'}
     files |= split_files(example, DIALECT_OF[rule].file_name)
+    if base := files.pop(f"base/{NATIVE}", None):
+        commit(folder, {NATIVE: base})
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
@@ -37,8 +41,9 @@ def write_example(rule, example, folder):
 
 
 def findings(folder):
-    workspace = Workspace(DIALECTS)
-    reports = [workspace.check(path) for path in sorted(folder.glob("*.yaml"))]
+    workspace = Workspace(DIALECTS, Settings(base="HEAD" if (folder / ".git").exists() else None))
+    paths = sorted(path for path in folder.iterdir() if path.suffix in (".yaml", ".py"))
+    reports = list(map(workspace.check, paths))
     assert any(reports), "no file was recognised"
     return [found for report in reports if report for found in report.diagnostics]
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.backends import drift
+from oplens.aten.compatibility import rules as compatibility_rules
 from oplens.aten.derivatives.rules import native as derivative_rules
 from oplens.aten.kernels.rule import MISSING_KERNEL, missing_kernels
 from oplens.aten.operators import Environment
@@ -28,6 +29,7 @@ from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
     from oplens.engine.builds import Builder
+    from oplens.engine.changes import Change
     from oplens.engine.features import Features
 
 _YAML_RULES = [check.rule for check in YAML_CHECKS]
@@ -88,7 +90,11 @@ class AtenDialect(Dialect):
         *sorted(
             [
                 check.rule
-                for checks in (ENTRY_CHECKS, FAMILY_CHECKS, checks_in(derivative_rules))
+                for checks in (
+                    ENTRY_CHECKS,
+                    FAMILY_CHECKS,
+                    checks_in(compatibility_rules, derivative_rules),
+                )
                 for check in checks
             ]
             + [misspelt_variant.rule, MISSING_KERNEL, *drift.RULES, GENERATOR_FAILURE],
@@ -127,8 +133,20 @@ class AtenDialect(Dialect):
 
         assert isinstance(analysis, NativeAnalysis)
         yield from faults_in_operators(analysis, path, workspace)
+        if base := workspace.settings(path).base:
+            from oplens.aten.compatibility.against_base import breaks_since
+
+            yield from breaks_since(base, analysis, path, workspace)
         yield from missing_kernels(analysis, path, workspace)
         yield from drift.drifted(analysis, path, workspace)
+
+    def changes(
+        self, old: tuple[str, Buffer], new: tuple[str, Buffer], path: Path, workspace: Workspace
+    ) -> list[Change]:
+        from oplens.aten.compatibility.comparison import compare
+
+        profile = profile_of(path, workspace)
+        return compare(old, new, Environment(profile, profile.tags))
 
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain:
         from oplens.aten.toolchain import toolchain_of

@@ -21,6 +21,7 @@ COMMANDS = {
     "show": "Describe an operator: its variants, C++ signatures and kernels",
     "stub": "Write the C++ definitions that an operator demands",
     "build": "Run the framework's generator",
+    "diff": "List the operators that differ between two versions, and what that breaks",
     "rule": "Explain a rule, or list them all",
     "server": "Run the language server on standard input and output",
 }

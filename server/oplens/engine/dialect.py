@@ -12,6 +12,7 @@ from oplens_grammar.text import Buffer, Span
 
 if TYPE_CHECKING:
     from oplens.engine.builds import Builder
+    from oplens.engine.changes import Change
     from oplens.engine.features import Features
     from oplens.engine.formatting import Formatted
     from oplens.engine.workspace import Workspace
@@ -86,6 +87,12 @@ class Dialect(ABC):
 
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain | None:
         """For the editor's status bar. Runs nothing, and is cheap to ask again."""
+        return None
+
+    def changes(
+        self, old: tuple[str, Buffer], new: tuple[str, Buffer], path: Path, workspace: Workspace
+    ) -> list[Change] | None:
+        """Between two named versions of the file. None if such files declare no operators."""
         return None
 
     def format(self, buffer: Buffer, analysis: Analysis | None, span: Span | None) -> Formatted:

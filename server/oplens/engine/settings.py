@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 FILE_NAMES = ("oplens.toml", "pyproject.toml")
 
 # A repository must not be able to pick a program, nor make us claim every YAML file.
-_NOT_FROM_A_FILE = ("python", "dialect")
+_NOT_FROM_A_FILE = ("python", "dialect", "base")
 
 
 class Exclusions(NamedTuple):
@@ -55,6 +55,8 @@ class Settings:
     python: Path | None = None
     aten: Path | None = None
     dialect: str | None = None
+    base: str | None = None
+    """The git commit that files are compared with."""
 
     def selects(self, rule: Rule) -> bool:
         selected = self.select is None or rule.code in self.select
@@ -181,7 +183,11 @@ def _value(key: str, value: object, base_dir: Path, dialects: Sequence[Dialect])
     if key == "torch-version":
         return _release(value)
     if not isinstance(value, str) or not value or "\0" in value:
-        raise UserError(f"`{key}` must be a {'name' if key == 'dialect' else 'path'}, in quotes")
+        raise UserError(
+            f"`{key}` must be a {'name' if key in ('dialect', 'base') else 'path'}, in quotes"
+        )
+    if key == "base":
+        return value
     if key == "dialect":
         names = [dialect.name for dialect in dialects]
         if value not in names:

@@ -18,6 +18,7 @@ _KEYS = {
     "torchgen": "torchgen",
     "python": "python",
     "aten": "aten",
+    "base": "base",
     "select": "select",
     "ignore": "ignore",
 }

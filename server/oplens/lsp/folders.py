@@ -6,7 +6,7 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from lsprotocol import types
 
 from oplens.engine.dialect import Dialect
 from oplens.engine.files import Files
+from oplens.engine.git import AUTOMATIC
 from oplens.engine.sources import Sources
 from oplens.engine.workspace import Workspace
 from oplens.lsp.build_settings import BuildSettings, read_build_settings
@@ -131,7 +132,8 @@ class Folders:
             settings, problems = read_settings(options, root, self._dialects)
             layers = self._initial, self._pushed, folder.pulled
             folder.build, build_problems = read_build_settings(layers, root)
-            folder.workspace.overrides = settings
+            base = (settings.base or AUTOMATIC) if folder.build.trusted else None
+            folder.workspace.overrides = replace(settings, base=base)
             folder.ready = True
             self._problems.update(folder, problems + build_problems)
         self._on_change()

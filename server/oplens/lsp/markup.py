@@ -7,11 +7,9 @@ from collections.abc import Sequence
 
 from lsprotocol import types
 
+from oplens.engine.markup import inline_markdown
 from oplens.engine.pages import Code, Heading, Page, Prose, Table
 
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
-# An underscore inside a word is no markup, and some editors would show the backslash.
-_MARKUP = re.compile(r"[\\`*\[\]<>&|~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LIST_MARK = re.compile(r"^(\d*)([-+]|(?<=\d)[.)](?!\S))")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*(?:\r?\n|(?=(?:[-*]|\d{1,3}[.)]) ))")
 
@@ -25,36 +23,17 @@ def markup(page: Page, formats: Sequence[types.MarkupKind] | None) -> types.Mark
 
 def _markdown(part: Heading | Prose | Code | Table) -> str:
     if isinstance(part, Heading):
-        return f"#### {_inline(part.text)}"
+        return f"#### {inline_markdown(part.text)}"
     if isinstance(part, Prose):
-        paragraphs = filter(None, map(_inline, _PARAGRAPH_BREAK.split(part.text)))
+        paragraphs = filter(None, map(inline_markdown, _PARAGRAPH_BREAK.split(part.text)))
         return "\n\n".join(_LIST_MARK.sub(r"\1\\\2", each) for each in paragraphs)
     if isinstance(part, Code):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", part.text))])
         return f"{fence}{part.language}\n{part.text}\n{fence}"
     header, *rows = (
-        [_inline(cell, in_table=True) for cell in row] for row in (part.header, *part.rows)
+        [inline_markdown(cell, in_table=True) for cell in row] for row in (part.header, *part.rows)
     )
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
-def _inline(text: str, *, in_table: bool = False) -> str:
-    text, pieces, end = " ".join(text.split()), [], 0
-    for found in _CODE_SPAN.finditer(text):
-        code = found[0]
-        # Renderers disagree on whether a backslash and a bar end the cell.
-        if in_table and "\\|" in code:
-            continue
-        pieces += [
-            _escape(text[end : found.start()]),
-            code.replace("|", r"\|") if in_table else code,
-        ]
-        end = found.end()
-    return "".join(pieces) + _escape(text[end:])
-
-
-def _escape(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def _plain(part: Heading | Prose | Code | Table) -> str:

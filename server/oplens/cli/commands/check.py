@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--fix", action="store_true", help="apply the safe fixes, and report what remains")
     add("--unsafe-fixes", action="store_true", help="include fixes that may change the meaning")
     add("--diff", action="store_true", help="print the fixes as a diff, and change nothing")
+    add("--base", metavar="REF", help="warn of breaking changes since this git commit")
     add_common_options(parser)
 
 
@@ -41,7 +42,11 @@ def run(arguments: Namespace) -> int:
     failed = output_is_taken = False
     try:
         workspace = open_workspace(
-            arguments, select=arguments.select, ignore=arguments.ignore, strict=arguments.strict
+            arguments,
+            select=arguments.select,
+            ignore=arguments.ignore,
+            strict=arguments.strict,
+            base=arguments.base,
         )
         sources = named_sources(arguments, workspace, outcome.add_problem)
         if arguments.fix or arguments.diff:
