@@ -4,5 +4,6 @@ from oplens.aten.backends.dialect import BACKEND
 from oplens.aten.derivatives.dialect import DERIVATIVES
 from oplens.aten.dialects import ATEN, TAGS
 from oplens.engine.dialect import Dialect
+from oplens.specs.dialect import SPECS
 
-DIALECTS: tuple[Dialect, ...] = (BACKEND, ATEN, TAGS, DERIVATIVES)
+DIALECTS: tuple[Dialect, ...] = (BACKEND, ATEN, TAGS, DERIVATIVES, SPECS)

@@ -18,6 +18,7 @@ from oplens_grammar.yaml.document import Block, ListDocument
 ERROR, WARNING = Severity.ERROR, Severity.WARNING
 
 _Subject = TypeVar("_Subject")
+_Finding = TypeVar("_Finding")
 
 
 class Place(NamedTuple):
@@ -84,9 +85,9 @@ def resolve_across(
 
 
 @dataclass(frozen=True, eq=False)
-class Check(Generic[_Subject]):
+class Check(Generic[_Subject, _Finding]):
     rule: Rule
-    function: Callable[[_Subject], Iterable[Finding]]
+    function: Callable[[_Subject], Iterable[_Finding]]
     when: str | None
     """A feature without which a subject cannot have this fault; it spares the call."""
     needs: frozenset[str]
@@ -94,7 +95,7 @@ class Check(Generic[_Subject]):
     breaks: str | None
     """The key that later rules cannot trust once this one has fired."""
 
-    def run(self, subject: _Subject) -> list[Finding]:
+    def run(self, subject: _Subject) -> list[_Finding]:
         try:
             return list(self.function(subject))
         except Exception:
@@ -110,15 +111,15 @@ def rule(
     when: str | None = None,
     needs: str = "",
     breaks: str | None = None,
-) -> Callable[[Callable[[_Subject], Iterable[Finding]]], Check[_Subject]]:
-    def register(function: Callable[[_Subject], Iterable[Finding]]) -> Check[_Subject]:
+) -> Callable[[Callable[[_Subject], Iterable[_Finding]]], Check[_Subject, _Finding]]:
+    def register(function: Callable[[_Subject], Iterable[_Finding]]) -> Check[_Subject, _Finding]:
         described = Rule(code, name, severity, function.__doc__ or "")
         return Check(described, function, when, frozenset(needs.split()), breaks)
 
     return register
 
 
-def checks_in(*modules: ModuleType) -> tuple[Check[Any], ...]:
+def checks_in(*modules: ModuleType) -> tuple[Check[Any, Any], ...]:
     """In the order in which they are written, which is the order in which they run."""
     return tuple(
         each for module in modules for each in vars(module).values() if isinstance(each, Check)

@@ -123,8 +123,7 @@ class _Actions:
         fixed = fix_all(request.workspace, request.path, unsafe=False)
         if fixed.applied:
             edits = edits_between(request.buffer.text, fixed.text)
-            edit = self._workspace_edit({request.path: edits})
-            yield types.CodeAction("Apply all safe oplens fixes", FIX_ALL, edit=edit)
+            yield self._action("Apply all safe oplens fixes", FIX_ALL, edits)
 
     def _sound(self, fixes: Iterable[Fix]) -> list[Fix]:
         return [fix for fix in fixes if is_sound(fix, self._analysis)]

@@ -20,7 +20,7 @@ from oplens_grammar.aten.backend import BackendFile
 from oplens_grammar.text import Buffer, Span
 from oplens_grammar.yaml import faults
 
-CHECKS: tuple[Check[Any], ...] = checks_in(layout, dispatch, names, lazy)
+CHECKS: tuple[Check[Any, Finding], ...] = checks_in(layout, dispatch, names, lazy)
 YAML_RULES = {
     faults.SYNTAX: yaml_rules.invalid_yaml.rule,
     faults.REPEATED_KEY: yaml_rules.repeated_key.rule,

@@ -11,7 +11,7 @@ from oplens.aten.derivatives.pairing import Pairing
 from oplens.aten.derivatives.rules import backward, forward, layout, native, operators, variants
 from oplens.aten.grouping import Family
 from oplens.aten.profiles.model import Profile
-from oplens.engine.checks import ERROR, Check, Found, checks_in
+from oplens.engine.checks import ERROR, Check, Finding, Found, checks_in
 from oplens.engine.list_analysis import ListAnalysis
 from oplens_grammar.aten.derivative import DerivativeEntry
 from oplens_grammar.aten.names import family_of, parse_name
@@ -148,7 +148,7 @@ class DerivativesAnalysis(ListAnalysis[Entry, DerivativeFamily]):
         return self._foreach[key][1]
 
 
-def _run(checks: Sequence[Check[Any]], *subjects: object) -> list[Found]:
+def _run(checks: Sequence[Check[Any, Finding]], *subjects: object) -> list[Found]:
     return [(check.rule, f) for each in subjects for check in checks for f in check.run(each)]
 
 

@@ -23,7 +23,7 @@ from oplens.engine.checks import ERROR, Check, Finding, Found, checks_in
 from oplens_grammar.aten.schema import Kind
 
 # What a rule `needs` must have been checked before it.
-ENTRY_CHECKS: tuple[Check[Operator], ...] = checks_in(
+ENTRY_CHECKS: tuple[Check[Operator, Finding], ...] = checks_in(
     signature, mutation, keys, tags, dispatch, structured, cpp, ufunc, autograd, bindings, arguments
 )
 _GENERATED_CHECKS = (
@@ -67,7 +67,7 @@ def check_generated(op: Operator) -> list[Finding]:
     return [finding for _, finding in _run(op, checks)]
 
 
-def _run(op: Operator, checks: tuple[Check[Operator], ...]) -> list[Found]:
+def _run(op: Operator, checks: tuple[Check[Operator, Finding], ...]) -> list[Found]:
     found: list[Found] = []
     faults = op.faults
     for check in checks:
@@ -82,6 +82,6 @@ def _run(op: Operator, checks: tuple[Check[Operator], ...]) -> list[Found]:
 
 @lru_cache(maxsize=4096)
 def _checks_for(
-    features: frozenset[str], checks: tuple[Check[Operator], ...]
-) -> tuple[Check[Operator], ...]:
+    features: frozenset[str], checks: tuple[Check[Operator, Finding], ...]
+) -> tuple[Check[Operator, Finding], ...]:
     return tuple(check for check in checks if check.when in features)

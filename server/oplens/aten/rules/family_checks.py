@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oplens.aten.grouping import Family
 from oplens.aten.rules import autogen, delegation, duplicates, groups, namespaces, overloads, views
-from oplens.engine.checks import ERROR, Check, Found, checks_in
+from oplens.engine.checks import ERROR, Check, Finding, Found, checks_in
 from oplens_grammar.aten.schema import Kind
 
 # Causes come before their symptoms: once a group has an error, later rules leave it alone.
@@ -17,7 +17,7 @@ _FIRST = (
     views.view_with_out,
     autogen.cannot_generate,
 )
-FAMILY_CHECKS: tuple[Check[Family], ...] = tuple(
+FAMILY_CHECKS: tuple[Check[Family, Finding], ...] = tuple(
     dict.fromkeys(
         _FIRST + checks_in(duplicates, delegation, groups, views, autogen, namespaces, overloads)
     )

@@ -1,0 +1,210 @@
+"""What is wrong with a file of samples or specs, whatever the signatures are."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+from oplens.engine.checks import ERROR, WARNING, rule
+from oplens.engine.diagnostics import Related
+from oplens.engine.spelling import closest
+from oplens.specs.arg_types import MEMBERS
+from oplens.specs.findings import Notice, change
+from oplens_grammar.specs.model import Constraint, Description, Flavour, Slot, SpecFile
+from oplens_grammar.tokens import Word, quoted
+
+_SHARED_NEEDS = {"DimDefault": 1, "DimListDefault": 1, "IndexDefault": 2}
+_INDEXED = ("deps", "length", "index")
+
+
+@rule("SP001", "invalid-python", ERROR)
+def invalid_python(file: SpecFile) -> Iterator[Notice]:
+    """A file of samples or specs is not Python, so nothing in it can be checked.
+
+    Bad:
+        SpecDB = [Spec(op="glow.default"]
+
+    Good:
+        SpecDB = [Spec(op="glow.default")]
+    """
+    if file.problem:
+        yield Notice(file.problem.span, f"Python cannot read this: {file.problem.message}")
+
+
+@rule("SP002", "repeated-description", WARNING)
+def repeated_description(file: SpecFile) -> Iterator[Notice]:
+    """An operator has two samples or two specs, of which the later replaces the earlier.
+
+    Bad:
+        SpecDB = [Spec(op="glow.default"), Spec(op="glow.default")]
+
+    Good:
+        SpecDB = [Spec(op="glow.default")]
+    """
+    seen: dict[str, Word] = {}
+    for key in (each.key for each in file.descriptions):
+        if (first := seen.setdefault(key.text, key)) is not key:
+            related = (Related(first.span, "the one that is replaced"),)
+            yield Notice(key.span, "this replaces an earlier entry; merge the two", related=related)
+
+
+@rule("SP003", "unknown-arg-type", WARNING)
+def unknown_arg_type(file: SpecFile) -> Iterator[Notice]:
+    """A member of `ArgType` looks misspelt.
+
+    Bad:
+        SpecDB = [Spec("glow.default", [InPosArg(ArgType.Tensr, name="self")])]
+
+    Good:
+        SpecDB = [Spec("glow.default", [InPosArg(ArgType.Tensor, name="self")])]
+    """
+    for description in file.descriptions:
+        known = MEMBERS[description.flavour]
+        for slot in (*(description.arguments or ()), *(description.returns or ())):
+            word = slot.type
+            # Later versions add members, which are made of the same parts as these.
+            if word is None or word.text.replace("Opt", "").replace("List", "") in known:
+                continue
+            if word.text not in known and (guess := closest(word.text, known)):
+                message = f"unknown type {quoted(word.text)}; did you mean `{guess}`?"
+                yield Notice(word.span, message, fixes=change(word.span, guess))
+
+
+@rule("SP021", "invalid-deps", ERROR)
+def invalid_deps(file: SpecFile) -> Iterator[Notice]:
+    """`deps` lists a position that `inspec` lacks or leads in a circle, or is too short for its use.
+
+    In a constraint, `deps[k]` is the value of the argument at the k-th listed position.
+
+    Bad:
+        SpecDB = [Spec("glow.default", [InPosArg(ArgType.Tensor, name="self", deps=[1])])]
+
+    Good:
+        SpecDB = [Spec("glow.default", [InPosArg(ArgType.Tensor, name="self")])]
+    """
+    for description in file.descriptions:
+        if description.flavour is Flavour.SPEC and (inputs := description.arguments) is not None:
+            yield from _bad_positions(inputs)
+            for slot in inputs:
+                yield from _bad_lookups(slot, len(slot.deps)) if slot.deps is not None else ()
+            for slot in description.returns or ():
+                yield from _bad_lookups(slot._replace(shared_constraints=[]), len(inputs))
+
+
+def _bad_positions(inputs: list[Slot]) -> Iterator[Notice]:
+    graph: dict[int, list[int]] = {}
+    for index, slot in enumerate(inputs):
+        for position, span in slot.deps or ():
+            if 0 <= position < len(inputs):
+                graph.setdefault(index, []).append(position)
+            else:
+                yield Notice(span, f"the positions in `inspec` go from 0 to {len(inputs) - 1}")
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        circle = error.args[1][::-1]
+        span = next(span for at, span in inputs[circle[0]].deps or () if at == circle[1])
+        names = " → ".join(name.text if (name := inputs[at].name) else str(at) for at in circle)
+        yield Notice(span, f"these arguments depend on each other: {quoted(names)}")
+
+
+def _bad_lookups(slot: Slot, count: int) -> Iterator[Notice]:
+    has = f"only {count} {'is' if count == 1 else 'are'} passed here"
+    for shared in slot.shared_constraints:
+        if (needed := _SHARED_NEEDS.get(shared.text, 0)) > count:
+            yield Notice(shared.span, f"`{shared.text}` needs {needed} in `deps`, but {has}")
+    for index, span in (each for constraint in slot.constraints for each in constraint.lookups):
+        if not -count <= index < count:
+            yield Notice(span, f"this counts among the listed `deps`, and {has}")
+
+
+@rule("SP022", "constraint-parameters", WARNING)
+def constraint_parameters(file: SpecFile) -> Iterator[Notice]:
+    """A constraint's function does not take the parameters that it will be called with.
+
+    Bad:
+        SpecDB = [
+            Spec("glow.default", [InPosArg(ArgType.Tensor, constraints=[cp.Size.Ge(lambda deps: 1)])]),
+        ]
+
+    Good:
+        SpecDB = [
+            Spec("glow.default", [InPosArg(ArgType.Tensor, constraints=[cp.Size.Ge(lambda deps, r, d: 1)])]),
+        ]
+    """
+    for description in file.descriptions:
+        for slot in (*(description.arguments or ()), *(description.returns or ())):
+            for constraint in slot.constraints:
+                wanted, function = parameters_of(constraint, slot), constraint.function
+                if wanted and function and not _takes(function, len(wanted)):
+                    message = f"this is called with {len(wanted)}: `{', '.join(wanted)}`"
+                    kept = [each.arg for each in function.args.args]
+                    head = f"lambda {', '.join([*kept, *wanted[len(kept) :]])}"
+                    fixes = change(constraint.head, head if len(kept) < len(wanted) else None)
+                    yield Notice(constraint.head, message, fixes=fixes)
+
+
+def parameters_of(constraint: Constraint, slot: Slot) -> tuple[str, ...]:
+    """None at all where FACTO ignores the constraint, or we do not know the type."""
+    type_ = MEMBERS[Flavour.SPEC].get(slot.type.text if slot.type else "")
+    if type_ is None:
+        return ()
+    is_tensor, is_list = type_.startswith("Tensor"), "[" in type_
+    is_scalar = type_.rstrip("?") == "Scalar"
+    parameters: dict[str, tuple[str, ...]] = {
+        "Optional": ("deps",) * (type_.endswith("?") and type_ != "str?"),
+        "Dtype": ("deps",) * (is_tensor or is_scalar),
+        "Length": ("deps",) * is_list,
+        "Rank": (_INDEXED if is_list else ("deps",)) * is_tensor,
+        "Size": ("deps", "rank", "index") * is_tensor,
+        "Value": (
+            ("deps", "dtype", "shape")[: 3 if is_tensor else 2]
+            if is_tensor or is_scalar
+            else (_INDEXED if is_list else ("deps",))
+        ),
+    }
+    wanted = parameters.get(constraint.attribute, ())
+    siblings = (each for each in slot.constraints if each.attribute == constraint.attribute)
+    is_whole = wanted[-1:] == ("index",) and any(each.suffix == "Gen" for each in siblings)
+    return wanted[:-1] if is_whole else wanted
+
+
+def _takes(function: ast.Lambda, count: int) -> bool:
+    most = len(function.args.posonlyargs) + len(function.args.args)
+    return most - len(function.args.defaults) <= count and (
+        count <= most or bool(function.args.vararg)
+    )
+
+
+class Unknown(NamedTuple):
+    description: Description
+    names: set[str]
+    """The keys of all operators."""
+
+
+@rule("SP010", "unknown-described-operator", ERROR)
+def unknown_described_operator(unknown: Unknown) -> Iterator[Notice]:
+    """A sample or a spec is for an operator that ATen does not have.
+
+    The key is `name.overload`, with `default` for the overload that has no name.
+
+    Bad:
+        SpecDB = [Spec(op="glow")]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
+
+    Good:
+        SpecDB = [Spec(op="glow.default")]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
+    """
+    key = unknown.description.key
+    bare = key.text.rpartition("::")[2]
+    guess = next((each for each in (bare, f"{bare}.default") if each in unknown.names), None)
+    guess = guess or closest(bare, unknown.names)
+    advice = f"; did you mean {quoted(guess)}?" if guess else ""
+    yield Notice(
+        key.span, f"no operator is called {quoted(key.text)}{advice}", fixes=change(key.span, guess)
+    )
