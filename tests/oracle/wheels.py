@@ -61,13 +61,17 @@ def _cache() -> Path:
 def _unpacked(version: str, member: str) -> Path:
     if version not in RELEASES:
         raise ValueError(f"no release {version!r}; choose from {', '.join(RELEASES)}")
-    release = RELEASES[version]
-    home = _cache().resolve() / f"torch-{release}"
+    return unpacked("torch", RELEASES[version], member)
+
+
+def unpacked(project: str, release: str, member: str) -> Path:
+    """A folder of a project's wheel."""
+    home = _cache().resolve() / f"{project}-{release}"
     target = home / member
     if not target.is_dir():
         with _locked(home):
             if not target.is_dir():
-                _extract(_wheel(release), member, home)
+                _extract(_wheel(project, release), member, home)
     return target
 
 
@@ -91,18 +95,18 @@ def _extract(wheel: Path, member: str, home: Path) -> None:
         Path(staging, member).rename(home / member)
 
 
-def _wheel(release: str) -> Path:
+def _wheel(project: str, release: str) -> Path:
     folder = _cache() / "wheels"
     folder.mkdir(exist_ok=True)
-    if cached := next(folder.glob(f"torch-{release}-*.whl"), None):
+    if cached := next(folder.glob(f"{project}-{release}-*.whl"), None):
         return cached
     with tempfile.TemporaryDirectory(dir=folder) as staging:
-        command = [sys.executable, *_PIP_DOWNLOAD, "--dest", staging, f"torch=={release}"]
+        command = [sys.executable, *_PIP_DOWNLOAD, "--dest", staging, f"{project}=={release}"]
         pip = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if pip.returncode != 0:
             raise DownloadError(
-                f"pip could not download torch {release}. Check the connection to your package "
-                f"index, or put the wheel in {folder}.\n{pip.stderr.strip()}"
+                f"pip could not download {project} {release}. Check the connection to your "
+                f"package index, or put the wheel in {folder}.\n{pip.stderr.strip()}"
             )
         (wheel,) = Path(staging).glob("*.whl")
         return wheel.rename(folder / wheel.name)

@@ -1,0 +1,1 @@
+"""ExecuTorch's kernel files and edge.yaml."""
