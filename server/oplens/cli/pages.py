@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 
 from oplens.cli.terminal import printable
-from oplens.engine.pages import Code, Heading, Page, Prose, Table
+from oplens.engine.pages import Code, Heading, Link, Page, Prose, Table
 
 _WIDTH = 98
 _INDENT = "  "
@@ -26,9 +26,11 @@ def render(page: Page, colour: bool) -> str:
     return text.rstrip("\n") + "\n"
 
 
-def _lines(block: Prose | Code | Table, colour: bool) -> Iterator[str]:
+def _lines(block: Prose | Code | Table | Link, colour: bool) -> Iterator[str]:
     if isinstance(block, Code):
         yield from map(printable, block.text.split("\n"))
+    elif isinstance(block, Link):
+        yield printable(block.text)
     elif isinstance(block, Table):
         yield from _table(block, colour)
     else:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from oplens.engine.diagnostics import Diagnostic, Rule
+from oplens.engine.diagnostics import Diagnostic, Fix, Rule
 from oplens_grammar.text import Buffer, Span
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from oplens.engine.changes import Change
     from oplens.engine.features import Features
     from oplens.engine.formatting import Formatted
+    from oplens.engine.pages import Page
     from oplens.engine.workspace import Workspace
 
 
@@ -80,6 +81,14 @@ class Dialect(ABC):
         from oplens.engine.features import Features
 
         return Features()
+
+    def remarks(self, operator: str, path: Path, workspace: Workspace) -> Page:
+        """What files of this kind add to the page of an operator that `path` declares."""
+        return ()
+
+    def additions(self, operator: str, path: Path, workspace: Workspace) -> Iterable[Fix]:
+        """Code actions that enter an operator which `path` declares in files of this kind."""
+        return ()
 
     def builder(self, path: Path, workspace: Workspace) -> Builder | None:
         """None if nothing is generated from such a file. Making one runs nothing."""

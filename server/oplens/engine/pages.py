@@ -5,6 +5,7 @@ Backticks around code are the only markup in any string. Whatever else it holds 
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -26,4 +27,16 @@ class Table(NamedTuple):
     rows: tuple[tuple[str, ...], ...]
 
 
-Page = tuple[Heading | Prose | Code | Table, ...]
+class Link(NamedTuple):
+    """To a line of a file, counted from 1. No text of a user's can become a link's target."""
+
+    path: Path
+    line: int
+
+    @property
+    def text(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+Block = Heading | Prose | Code | Table | Link
+Page = tuple[Block, ...]

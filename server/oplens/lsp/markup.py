@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from lsprotocol import types
 
 from oplens.engine.markup import inline_markdown
-from oplens.engine.pages import Code, Heading, Page, Prose, Table
+from oplens.engine.pages import Block, Code, Heading, Link, Page, Prose, Table
 
 _LIST_MARK = re.compile(r"^(\d*)([-+]|(?<=\d)[.)](?!\S))")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*(?:\r?\n|(?=(?:[-*]|\d{1,3}[.)]) ))")
@@ -21,12 +21,15 @@ def markup(page: Page, formats: Sequence[types.MarkupKind] | None) -> types.Mark
     return types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(map(_plain, page)))
 
 
-def _markdown(part: Heading | Prose | Code | Table) -> str:
+def _markdown(part: Block) -> str:
     if isinstance(part, Heading):
         return f"#### {inline_markdown(part.text)}"
     if isinstance(part, Prose):
         paragraphs = filter(None, map(inline_markdown, _PARAGRAPH_BREAK.split(part.text)))
         return "\n\n".join(_LIST_MARK.sub(r"\1\\\2", each) for each in paragraphs)
+    if isinstance(part, Link):
+        label = inline_markdown(f"{part.path.name}:{part.line}".replace("`", "'"))
+        return f"[{label}]({part.path.as_uri()}#L{part.line})"
     if isinstance(part, Code):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", part.text))])
         return f"{fence}{part.language}\n{part.text}\n{fence}"
@@ -36,7 +39,7 @@ def _markdown(part: Heading | Prose | Code | Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def _plain(part: Heading | Prose | Code | Table) -> str:
+def _plain(part: Block) -> str:
     if not isinstance(part, Table):
         return part.text
     rows = [[" ".join(cell.split()) for cell in row] for row in (part.header, *part.rows)]

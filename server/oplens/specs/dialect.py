@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from oplens.aten.discovery import operators_for
 from oplens.aten.lookup import operator_named, operator_names
 from oplens.engine.checks import checks_in
-from oplens.engine.diagnostics import Diagnostic, Related, Rule
+from oplens.engine.diagnostics import Diagnostic, Fix, Related, Rule
 from oplens.engine.dialect import Analysis, Dialect
 from oplens.engine.workspace import Workspace
 from oplens.specs import own_rules, schema_rules
@@ -21,6 +21,7 @@ from oplens_grammar.specs.reader import read_specs
 from oplens_grammar.text import Buffer, Span
 
 if TYPE_CHECKING:
+    from oplens.engine.pages import Page
     pass
 
 _TABLE = re.compile(
@@ -96,6 +97,16 @@ class SpecsDialect(Dialect):
                         there.resolve(native.document), operator.schema.text, native_path
                     )
                     yield _resolved(check.rule, notice, [related])
+
+    def remarks(self, operator: str, path: Path, workspace: Workspace) -> Page:
+        from oplens.specs.remarks import remarks
+
+        return remarks(operator, path, workspace)
+
+    def additions(self, operator: str, path: Path, workspace: Workspace) -> Iterable[Fix]:
+        from oplens.specs.skeletons import additions
+
+        return additions(operator, path, workspace)
 
 
 def key_of(operator: str) -> str:

@@ -51,6 +51,13 @@ def operator_summary(file: NativeFile, operator: Operator) -> Page:
     return Code("text", operator.schema.text), Prose(" ".join(sentences))
 
 
+def remarks_section(file: NativeFile, operator: Operator) -> Page:
+    """What other kinds of file say about it."""
+    workspace = file.workspace
+    pages = (each.remarks(operator.name, file.path, workspace) for each in workspace.dialects)
+    return tuple(block for page in pages for block in page)
+
+
 SECTIONS: tuple[Callable[[NativeFile, Operator], Page], ...] = (
     operator_summary,
     dispatch_section,
@@ -58,6 +65,7 @@ SECTIONS: tuple[Callable[[NativeFile, Operator], Page], ...] = (
     derivative_section,
     cpp_section,
     python_section,
+    remarks_section,
 )
 
 

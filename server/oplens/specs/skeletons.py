@@ -1,0 +1,195 @@
+"""Writes a sample or a spec from a signature, for its author to refine."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from oplens.aten.analysis import NativeAnalysis
+from oplens.aten.dialects import ATEN
+from oplens.aten.discovery import operators_for
+from oplens.aten.lookup import operator_named
+from oplens.aten.operators import Operator
+from oplens.engine.diagnostics import Edit, Fix
+from oplens.engine.edits import applied, fitted
+from oplens.engine.workspace import Workspace
+from oplens.specs.arg_types import ANY_OTHER, members_for
+from oplens.specs.dialect import SpecAnalysis, key_of
+from oplens.specs.discovery import description_of, is_installed, spec_files
+from oplens_grammar.aten.schema import Argument, Schema
+from oplens_grammar.specs.model import Flavour
+from oplens_grammar.specs.reader import read_specs
+from oplens_grammar.text import Span, line_at
+from oplens_grammar.tokens import quoted
+
+_STEP = "    "
+_NOUNS = {Flavour.SAMPLE: "sample", Flavour.SPEC: "spec"}
+_BARE_KEY = re.compile(r"""[ \t]*((["'])(\w+\.\w+)\2[ \t]*(?::[ \t]*)?(?:,[ \t]*)?)""")
+_EMPTY_BODY = re.compile(r"""["']*\s*(?::\s*(?:\{\s*\}|None|\.\.\.)|(?:,\s*)?\))""")
+_COMMA = re.compile(r"[ \t]*,")
+_COMMA_BELOW = re.compile(r"(?:\s|#[^\r\n]*[\r\n])*,")
+_NUMBER = re.compile(r"-?\d+(?:\.\d*)?(?:e-?\d+)?")
+_PLACEHOLDERS = {
+    **dict.fromkeys(("int", "SymInt", "DeviceIndex"), "1"),
+    **dict.fromkeys(("bool", "SymBool"), "False"),
+    "float": "1.0",
+    "str": '""',
+    "Scalar": "1",
+    "Device": '"cpu"',
+    "Layout": "torch.strided",
+    "MemoryFormat": "torch.contiguous_format",
+}
+_NAMED_DEFAULTS = {"Mean": "1", "contiguous_format": "torch.contiguous_format"}
+
+
+def additions(name: str, path: Path, workspace: Workspace) -> Iterator[Fix]:
+    """From the operator's entry: into the first file of each kind, unless one has it already."""
+    files = list(spec_files(path, workspace))
+    native = workspace.analysis(path, ATEN) if files else None
+    operator = operator_named(native, name) if isinstance(native, NativeAnalysis) else None
+    if operator is None:
+        return
+    for flavour, noun in _NOUNS.items():
+        own = [
+            each for each in files if each[1].file.flavour is flavour and not is_installed(each[0])
+        ]
+        if not own or any(description_of(name, analysis) for _, analysis in own):
+            continue
+        if lines := skeleton(operator, flavour):
+            target, analysis = own[0]
+            edits = (fitted(e, analysis.buffer.text) for e in _insertion(lines, name, analysis))
+            title = f"Add a {noun} to {quoted(target.name)}"
+            yield Fix(title, tuple(each._replace(path=target) for each in edits), True)
+
+
+def bodies(analysis: SpecAnalysis, path: Path, workspace: Workspace, span: Span) -> Iterator[Fix]:
+    """In the Python file: for a key that stands alone on its line, or has an empty body."""
+    text = analysis.buffer.text
+    if description := analysis.description_at(span.start):
+        is_empty = _EMPTY_BODY.fullmatch(text, description.key.span.end, description.span.end)
+        if not is_empty:
+            return
+        key, comma = description.key.text, _COMMA.match(text, description.span.end)
+        old = Span(description.span.start, comma.end() if comma else description.span.end)
+        if description.comment and description.comment.span.start > old.end:
+            old = Span(old.start, description.comment.span.end)
+    elif bare := _BARE_KEY.fullmatch(text, *line_at(text, span.start)):
+        key, old = bare[3], Span(*bare.span(1))
+    else:
+        return
+    found = operators_for(path, workspace)
+    operator = operator_named(found[1], key.removesuffix(".default")) if found else None
+    # A key alone is not Python, so only trying tells which kind of table holds it.
+    for flavour in [analysis.file.flavour] if analysis.file.flavour else Flavour:
+        if operator and (lines := skeleton(operator, flavour)):
+            edit = fitted(Edit(old, f"\n{_indent_at(text, old.start)}".join(lines)), text)
+            after = read_specs(applied(text, [edit]))
+            if any(each.span.start == old.start for each in after.descriptions):
+                yield Fix(f"Write the {_NOUNS[flavour]} from the signature", (edit,), True)
+                return
+
+
+def skeleton(operator: Operator, flavour: Flavour) -> list[str] | None:
+    """Its lines. None for a broken signature, or one that needs a type which FACTO lacks."""
+    schema = operator.schema
+    if "func" in operator.faults or not schema.complete or schema.namespace not in ("", "aten"):
+        return None
+    key = f'"{key_of(operator.name)}"'
+    comment = f"  # {schema.tail}" if schema.tail.isprintable() else ""
+    if flavour is Flavour.SAMPLE:
+        arguments = _listed('"args": ', [_sample_argument(a, schema) for a in schema.arguments])
+        returns = _listed('"returns": ', _returns(schema, flavour, "Return", 'argname="__ret'))
+        return [f"{key}: {{{comment}", *arguments, *returns, "},"]
+    inputs = _spec_arguments(schema)
+    if inputs is None or not all(members_for(each.type, flavour) for each in schema.returns):
+        return None
+    outputs = _listed("outspec=", _returns(schema, flavour, "OutArg", 'name="out'))
+    return ["Spec(", f"{_STEP}op={key},{comment}", *_listed("inspec=", inputs), *outputs, "),"]
+
+
+def _listed(head: str, items: list[str]) -> list[str]:
+    if not items:
+        return [f"{_STEP}{head}[],"]
+    return [f"{_STEP}{head}[", *(f"{_STEP * 2}{each}," for each in items), f"{_STEP}],"]
+
+
+def _returns(schema: Schema, flavour: Flavour, maker: str, naming: str) -> list[str]:
+    members = [members_for(each.type, flavour)[0] for each in schema.returns]
+    if len(members) == 1:
+        return [f"{maker}(ArgType.{members[0]})"]
+    return [f'{maker}(ArgType.{each}, {naming}{at}")' for at, each in enumerate(members)]
+
+
+def _sample_argument(argument: Argument, schema: Schema) -> str:
+    member = members_for(argument.type, Flavour.SAMPLE)[0]
+    value = ""
+    if member == ANY_OTHER:
+        value = f", value={_value(argument)}"
+    elif member.endswith("List"):
+        value = f", value=[InArg(ArgType.{member.removesuffix('List')})]"
+    if argument in schema.positional:
+        return f"InArg(ArgType.{member}{value})"
+    return f'InKwarg(ArgType.{member}, "{argument.name}"{value})'
+
+
+def _value(argument: Argument) -> str:
+    """The default where Python can say it, else some value of the type."""
+    default = _NAMED_DEFAULTS.get(argument.default or "", argument.default or "")
+    size = re.search(r"\[(\d?)\d*\]", argument.type)
+    count = int(size[1] or 1) if size else 0
+    if _NUMBER.fullmatch(default):
+        return f"[{', '.join([default] * count)}]" if size else default
+    if re.fullmatch(r"""None|True|False|torch\.\w+|\[[-\d, ]*\]|"[\w ]*"|'[\w ]*'""", default):
+        return default.replace("'", '"')
+    if argument.type.endswith("?"):
+        return "None"
+    is_dim = argument.name in ("dim", "dims", "dim0", "dim1") and argument.base == "int"
+    one = "0" if is_dim else _PLACEHOLDERS.get(argument.base, "None")
+    return f"[{', '.join([one] * count)}]" if size else one
+
+
+def _spec_arguments(schema: Schema) -> list[str] | None:
+    written, by_position = [], True
+    for argument in schema.arguments:
+        # A spec may leave out the case of `None`, and FACTO has no type for some optionals.
+        members = members_for(argument.type, Flavour.SPEC) or members_for(
+            argument.type.removesuffix("?"), Flavour.SPEC
+        )
+        if not members and argument.default is None:
+            return None
+        by_position = by_position and bool(members) and argument in schema.positional
+        if members:
+            maker, member = "InPosArg" if by_position else "InKwArg", _meant(argument, members)
+            written.append(f'{maker}(ArgType.{member}, name="{argument.name}")')
+    return written
+
+
+def _meant(argument: Argument, members: list[str]) -> str:
+    name = argument.name or ""
+    prefix = "Dim" if re.fullmatch(r"dims?\d?", name) else "Shape" if name == "size" else None
+    return next((each for each in members if prefix and each.startswith(prefix)), members[0])
+
+
+def _insertion(lines: list[str], name: str, analysis: SpecAnalysis) -> Iterator[Edit]:
+    """After the last entry that sorts before it, as the real tables are in order."""
+    text, table, entries = analysis.buffer.text, analysis.file.table, analysis.file.descriptions
+    assert table
+    indent = (_indent_at(text, entries[0].span.start) if entries else "") or _STEP
+    new = "".join(f"\n{indent}{line}" for line in lines)
+    before = next((each for each in reversed(entries) if each.key.text < key_of(name)), None)
+    at = before.span.end if before else table.start + 1
+    if before and (comma := _COMMA_BELOW.match(text, at)):
+        at = comma.end()
+    elif before:
+        yield Edit(Span(at, at), ",")
+    end = line_at(text, at).end
+    if text[at:end].lstrip()[:1] in ("", "#"):
+        yield Edit(Span(end, end), new)
+    else:
+        yield Edit(Span(at, at), f"{new}\n")
+
+
+def _indent_at(text: str, offset: int) -> str:
+    line = text[line_at(text, offset).start : offset]
+    return line[: len(line) - len(line.lstrip(" \t"))]
