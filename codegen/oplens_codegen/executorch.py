@@ -1,0 +1,133 @@
+"""The C++ that ExecuTorch's generator declares for a kernel, and a skeleton that defines it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from oplens_codegen import stubs
+from oplens_codegen.cpp_types import NoCppTypeError
+from oplens_codegen.signatures import Parameter, Signature
+from oplens_grammar.aten.schema import Argument, Schema, element, list_size
+from oplens_grammar.tokens import quoted
+
+_RUNTIME = "torch::executor"
+_TENSOR = f"{_RUNTIME}::Tensor"
+_CONTEXT = Parameter(f"{_RUNTIME}::KernelRuntimeContext &", "context")
+_HEADER = "executorch/runtime/kernel/kernel_includes.h"
+_VALUES = {
+    "int": "int64_t",
+    "SymInt": "int64_t",
+    "float": "double",
+    "bool": "bool",
+    "str": "std::string_view",
+    "ScalarType": f"{_RUNTIME}::ScalarType",
+    "MemoryFormat": f"{_RUNTIME}::MemoryFormat",
+}
+
+
+def kernel_signature(
+    schema: Schema, scope: str, name: str, *, const_references: bool = False
+) -> Signature:
+    """The overload that is called: the one with a context. Raises NoCppTypeError."""
+    written = f"const {_TENSOR} &" if const_references else f"{_TENSOR} &"
+    parameters = (
+        Parameter(_argument_type(each.type, written if each.is_write else ""), each.name or "")
+        for each in schema.arguments
+    )
+    types = [_return_type(each.type, written if each.is_write else "") for each in schema.returns]
+    several = f"::std::tuple<{','.join(types)}>" if types else "void"
+    return Signature(types[0] if len(types) == 1 else several, scope, name, (_CONTEXT, *parameters))
+
+
+def kernel_definition(schema: Schema, signature: Signature) -> stubs.Definition:
+    """A kernel that compiles, and fails its context when called."""
+    return stubs.Definition(_shortened(signature), _body(schema, signature), (schema.text,))
+
+
+def kernel_source(definitions: Sequence[stubs.Definition], reserved: Collection[str]) -> str:
+    """Raises NotCppError."""
+    returned = " ".join(each.signature.returns for each in definitions)
+    standard = [f"#include <{name}>" for name in ("tuple", "vector") if f"std::{name}" in returned]
+    return stubs.source_text([stubs.include(_HEADER), *standard], definitions, (), reserved)
+
+
+def _value_type(type_: str) -> str | None:
+    inner = element(type_)
+    if inner == type_:
+        if type_ not in (*_VALUES, "Tensor", "Scalar"):
+            raise NoCppTypeError(f"ExecuTorch has no C++ type for {quoted(type_)}")
+        return _VALUES.get(type_)
+    if type_.endswith("?"):
+        value = _value_type(inner)
+        return value and f"std::optional<{value}>"
+    if inner != "bool":
+        return None
+    if not list_size(type_):
+        raise NoCppTypeError("a list of `bool` needs a fixed size, as in `bool[2]`")
+    return f"{_RUNTIME}::ArrayRef<bool>"
+
+
+def _argument_type(type_: str, reference: str) -> str:
+    """`reference` is how a tensor that is written to is passed, or empty."""
+    if value := _value_type(type_):
+        return value
+    if type_ in ("Tensor", "Tensor?") and reference and not reference.startswith("const"):
+        return reference
+    inner = element(type_)
+    if inner == type_:
+        return f"const {_RUNTIME}::{type_} &"
+    if type_ in ("Tensor?", "Scalar?"):
+        return f"const std::optional<{_RUNTIME}::{inner}> &"
+    if type_.endswith("?"):
+        return f"std::optional<{_argument_type(inner, reference)}>"
+    if inner == "Tensor":
+        return f"{_RUNTIME}::TensorList"
+    if inner == "Tensor?":
+        return f"{_RUNTIME}::ArrayRef<std::optional<{_TENSOR}>>"
+    return f"{_RUNTIME}::ArrayRef<{_argument_type(inner, reference)}>"
+
+
+def _return_type(type_: str, reference: str) -> str:
+    if value := _value_type(type_):
+        return value
+    if type_ in ("Tensor", "Scalar"):
+        return reference or f"{_RUNTIME}::{type_}"
+    if type_.endswith("?") or reference or list_size(type_):
+        raise NoCppTypeError(f"an ExecuTorch kernel cannot return this {quoted(type_)}")
+    return f"::std::vector<{_return_type(element(type_), '')}>"
+
+
+def _shortened(signature: Signature) -> Signature:
+    """Inside the runtime's namespace its types need no prefix, unless a name hides one."""
+    names = (signature.name, *(each.name for each in signature.parameters))
+    if signature.scope != f"{_RUNTIME}::native" or any(name[:1].isupper() for name in names):
+        return signature
+    prefix = f"{_RUNTIME}::"
+    parameters = (
+        each._replace(type=each.type.replace(prefix, "")) for each in signature.parameters
+    )
+    return signature._replace(
+        returns=signature.returns.replace(prefix, ""), parameters=tuple(parameters)
+    )
+
+
+def _body(schema: Schema, signature: Signature) -> tuple[str, ...]:
+    lines = (
+        f'  ET_LOG(Error, "{signature.name} is not implemented");',
+        f"  {_CONTEXT.name}.fail({_RUNTIME}::Error::NotImplemented);",
+    )
+    results = [_result(schema, each) for each in schema.returns]
+    if not results:
+        return lines
+    value = results[0] if len(results) == 1 else f"{{{', '.join(results)}}}"
+    return (*lines, f"  return {value};")
+
+
+def _result(schema: Schema, returned: Argument) -> str:
+    """The argument that it aliases, or else an empty value."""
+    for each in schema.arguments:
+        if returned.is_write and (each.annotation, each.type) == (returned.annotation, "Tensor"):
+            return each.name or ""
+    if returned.type == "Tensor":
+        return f"{_TENSOR}(nullptr)"
+    return f"{_return_type(returned.type, '')}{{}}"
