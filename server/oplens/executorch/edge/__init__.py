@@ -1,0 +1,1 @@
+"""ExecuTorch's edge.yaml: the dtypes that each operator of the Edge dialect accepts."""
