@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 import traceback
 from importlib import import_module
@@ -21,7 +20,6 @@ _STAGES = (
     ("gen_headers", "Generating headers", 0.45),
     ("gen_declarations_yaml", "Generating Declarations.yaml", 0.75),
 )
-_CONTEXT = re.compile(r"^ +in .*[/\\](native_functions|tags)\.yaml:(\d+):", re.MULTILINE)
 
 
 class Driver(BaseDriver):
@@ -54,8 +52,7 @@ class Driver(BaseDriver):
             if frame.f_code.co_name == "create_differentiability_info" and isinstance(name, str):
                 before, found, _rest = self._derivatives.partition(name)
                 return ("derivatives", before.count("\n") + 1) if found else None
-        context = _CONTEXT.search(str(error.args[0])) if error.args else None
-        return (context[1], int(context[2])) if context else None
+        return torchgen_package.place_in_aten(error)
 
     def _aten(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
         shutil.copytree(task["templates"], scratch / "templates", copy_function=shutil.copyfile)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import traceback
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +12,6 @@ from oplens_codegen.drivers.harness import BaseDriver, progress
 from oplens_codegen.drivers.torchgen_package import as_main, write_text
 
 _OPERATOR_LISTS = ("supported", "autograd", "full_codegen")
-_CONTEXT = re.compile(r"^ +in .*[/\\](native_functions|tags)\.yaml:(\d+):", re.MULTILINE)
 
 
 class Driver(BaseDriver):
@@ -28,7 +26,7 @@ class Driver(BaseDriver):
         return str(task["owner"])
 
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
-        gen, self._text = self._gen, task["backend"]
+        gen, self._text = self._gen, task["source"]
         source = write_text(scratch / "backend.yaml", self._text)
         native = write_text(scratch / "native" / "native_functions.yaml", task["native_functions"])
         tags = write_text(scratch / "native" / "tags.yaml", task["tags"])
@@ -51,13 +49,12 @@ class Driver(BaseDriver):
 
     def blame(self, error: BaseException) -> tuple[str, int] | None:
         if not self._has_read_aten:
-            context = _CONTEXT.search(str(error.args[0])) if error.args else None
-            return (context[1], int(context[2])) if context else None
+            return torchgen_package.place_in_aten(error)
         lines = _item_lines(self._text)
         for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
             for name in _operators_in(frame.f_locals, frame.f_code.co_name):
                 if name in lines:
-                    return "backend", lines[name]
+                    return "source", lines[name]
         return None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -14,6 +15,7 @@ from typing import Any
 from oplens_codegen.drivers.launch import import_package
 
 NEEDS = (("yaml", "PyYAML"), ("typing_extensions", "typing_extensions"))
+_CONTEXT = re.compile(r"^ +in .*[/\\](native_functions|tags)\.yaml:(\d+):", re.MULTILINE)
 
 
 def import_generator(root: str, module: str) -> Any:
@@ -36,6 +38,12 @@ def as_main(generator: Any, arguments: list[str]) -> Iterator[None]:
             # It looks for checked-in headers in what is our empty staging folder.
             if not ("c_shim_" in line and line.endswith(".h not found")):
                 print(line)
+
+
+def place_in_aten(error: BaseException) -> tuple[str, int] | None:
+    """The line of native_functions.yaml or tags.yaml that torchgen names in an error."""
+    context = _CONTEXT.search(str(error.args[0])) if error.args else None
+    return (context[1], int(context[2])) if context else None
 
 
 def read_list(text: str) -> list[Any]:

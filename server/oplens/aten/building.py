@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -44,8 +43,6 @@ _WIDE = frozenset(
         "Operators.h",
     }
 )
-_CONTEXT = re.compile(r"\n +in .*\.yaml:\d+:")
-_MAX_MESSAGE = 600
 
 
 class NativeSnapshot(Snapshot):
@@ -161,10 +158,6 @@ class NativeSnapshot(Snapshot):
             return self.place_of(on_line[0]) if len(on_line) == 1 else None
         text = buffer.text[span.start : span.end]
         return path, Span(span.end - len(text.lstrip("- ")), span.end)
-
-    def summary(self, message: str) -> str:
-        text = " ".join(_CONTEXT.split(message, 1)[0].split())
-        return text if len(text) <= _MAX_MESSAGE else text[:_MAX_MESSAGE] + "…"
 
 
 class NativeBuilder(DriverBuilder[NativeSnapshot]):

@@ -33,6 +33,8 @@ class Generator(NamedTuple):
     """The folder that holds the generator's package."""
     stamp: str
     """Changes when the generator's source does."""
+    package: Path | None = None
+    """The generator's own folder, where `root` holds only a package that it builds on."""
 
 
 class Installed(NamedTuple):
@@ -55,6 +57,8 @@ class Child:
     def __init__(self, generator: Generator) -> None:
         self.generator = generator
         setup = {"root": str(generator.root), "bytecode": str(cache_folder() / "bytecode")}
+        if generator.package:
+            setup["package"] = str(generator.package)
         script = Path(launch.__file__)
         try:
             self._process = Process(
@@ -75,7 +79,8 @@ class Child:
     async def ready(self) -> bool:
         """False if it was killed before it could say."""
         message = await asyncio.shield(self._greeting)
-        name, _, python, root, _ = self.generator
+        name, python = self.generator.name, self.generator.python
+        root = self.generator.package or self.generator.root
         if message is None:
             status = await self._process.stop()
             if status < 0:

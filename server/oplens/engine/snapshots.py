@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -15,6 +16,8 @@ from oplens.engine.dialect import Analysis
 from oplens_grammar.text import Span
 
 _Self = TypeVar("_Self", bound="Snapshot")
+_CONTEXT = re.compile(r"(?:\n +|(?<=Error): )in .*\.yaml:\d+:")
+_MAX_MESSAGE = 600
 
 
 class Snapshot(ABC):
@@ -70,8 +73,9 @@ class Snapshot(ABC):
         """For what the driver's `blame` returned."""
 
     def summary(self, message: str) -> str:
-        """One line of the generator's error."""
-        return message.partition("\n")[0]
+        """One line of the generator's error, without the places that it appends."""
+        text = " ".join(_CONTEXT.split(message, 1)[0].split())
+        return text if len(text) <= _MAX_MESSAGE else text[:_MAX_MESSAGE] + "…"
 
 
 def digest_of(value: object) -> str:

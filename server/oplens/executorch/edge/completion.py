@@ -111,7 +111,7 @@ def _operators(
 
 def _new_aliases(cursor: Cursor, entry: Entry) -> Iterator[Completion]:
     """Those that rows use already, then the next number."""
-    used = [alias.value for _, pair in entry.cells() if (alias := string(pair.value))]
+    used = [word.value for _, pair in entry.cells() if (word := string(pair.value))]
     numbered = (f"T{number}" for number in range(len(cursor.siblings) + 1))
     fresh = next(each for each in numbered if each not in cursor.siblings)
     for alias in dict.fromkeys([*used, fresh]):

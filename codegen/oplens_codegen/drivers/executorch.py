@@ -1,0 +1,74 @@
+"""Runs ExecuTorch's `codegen.gen`."""
+
+from __future__ import annotations
+
+import re
+import sys
+import traceback
+from importlib import import_module
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+from oplens_codegen.drivers import torchgen_package
+from oplens_codegen.drivers.harness import BaseDriver, progress
+from oplens_codegen.drivers.launch import import_package
+from oplens_codegen.drivers.torchgen_package import as_main, list_text, read_list, write_text
+
+_CONTEXT = re.compile(r"^ +in .*[/\\]kernels\.yaml:(\d+):", re.MULTILINE)
+
+
+class Driver(BaseDriver):
+    needs = torchgen_package.NEEDS
+
+    def __init__(self, setup: dict[str, Any]) -> None:
+        torchgen_package.import_generator(setup["root"], "gen")
+        # The generator prefers an installed ExecuTorch to its own modules; this one has no other.
+        sys.modules["executorch"] = ModuleType("executorch")
+        sys.modules["executorch"].__path__ = []
+        import_package("executorch.codegen", setup["package"])
+        self._gen: Any = import_module("executorch.codegen.gen")
+        self._lines: dict[str, int] = {}
+
+    def owner(self, task: dict[str, Any]) -> str:
+        return str(task["owner"])
+
+    def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
+        text, self._lines = task["source"], task["lines"]
+        if task["entries"] is not None:
+            entries = read_list(text)
+            text = list_text([entries[index] for index in task["entries"]])
+        native = write_text(scratch / "native" / "native_functions.yaml", task["native_functions"])
+        options = {
+            "source-path": Path(task["templates"]).parent,
+            "install-dir": out,
+            "tags-path": write_text(scratch / "native" / "tags.yaml", task["tags"]),
+            "aten-yaml-path": native,
+            task["option"]: write_text(scratch / "kernels.yaml", text),
+        }
+        progress("Generating the kernel registrations", 0.0)
+        with as_main(self._gen, [f"--{name}={value}" for name, value in options.items()]):
+            self._gen.main()
+
+    def blame(self, error: BaseException) -> tuple[str, int] | None:
+        if place := torchgen_package.place_in_aten(error):
+            return place
+        if error.args and (context := _CONTEXT.search(str(error.args[0]))):
+            return "source", int(context[1])
+        # Other errors give a line of the generator's own rewritten copy, or none.
+        for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+            for name in _operators_in(frame):
+                if name in self._lines:
+                    return "source", self._lines[name]
+        return None
+
+
+def _operators_in(frame: FrameType) -> list[str]:
+    """Among a function's parameters; its other variables may be left over from a loop."""
+    code, names = frame.f_code, []
+    for value in map(frame.f_locals.get, code.co_varnames[: code.co_argcount]):
+        if isinstance(value, dict):
+            names.append(str(value.get("func")).partition("(")[0].rpartition("::")[2])
+        elif type(value).__name__ == "NativeFunction" and hasattr(value, "func"):
+            names.append(str(vars(value)["func"].name))
+    return names
