@@ -22,6 +22,7 @@ COMMANDS = {
     "stub": "Write the C++ definitions that an operator demands",
     "build": "Run the framework's generator",
     "diff": "List the operators that differ between two versions, and what that breaks",
+    "coverage": "Tabulate which operators of a tag have a kernel, a sample and a spec",
     "rule": "Explain a rule, or list them all",
     "server": "Run the language server on standard input and output",
 }
