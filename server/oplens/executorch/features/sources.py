@@ -2,7 +2,8 @@
 
 In an ExecuTorch checkout, the sources are `kernels`, `extension` and the file's own component, such
 as `backends/cadence`. Elsewhere they are the project around the file. Of several functions with
-the kernel's name, those in its namespace win, and then those whose parameters fit best.
+the kernel's name, those in its namespace win, then those whose parameters fit best, then those
+under the file's folder.
 """
 
 from __future__ import annotations
@@ -52,6 +53,7 @@ def signature_if_any(binding: Binding, kernel: Kernel) -> Signature | None:
 class KernelSources:
     def __init__(self, path: Path, workspace: Workspace) -> None:
         self.files = files = workspace.files
+        self._folder = path.parent
         self.checkout = next((up for up in path.parents if files.exists(up / _IN_CHECKOUT)), None)
         self.index = workspace.sources.index(self._roots(path, workspace))
 
@@ -62,7 +64,8 @@ class KernelSources:
         exact = [site for site, namespace in found if namespace == wanted]
         # A macro may open the rest of the namespace.
         partial = [site for site, seen in found if not seen or f"::{seen}::" in f"::{wanted}::"]
-        return best_fits(exact or partial, signature_if_any(binding, kernel), self.files)
+        sites = best_fits(exact or partial, signature_if_any(binding, kernel), self.files)
+        return [site for site in sites if site.path.is_relative_to(self._folder)] or sites
 
     def namesakes(self, name: str) -> list[tuple[Site, str | None]]:
         """The functions of this name, with their namespaces where those can be told."""
