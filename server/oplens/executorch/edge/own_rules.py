@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from oplens.engine.checks import ERROR, WARNING, Finding, one_of, replacement, rule, unknown_word
-from oplens.engine.repairs import mend, offer
+from oplens.engine.repairs import by_hand, mend, offer
 from oplens.engine.spelling import closest
 from oplens.executorch.edge.entry import DTYPES, KEYS, Entry, by_key, members_of
 from oplens_grammar.tokens import quoted
@@ -206,7 +206,8 @@ def label_differs(entry: Entry) -> Iterator[Finding]:
             continue
         if written:
             other = entry.draft.rewrite("inherits", written.value)
-            repairs += offer(f"Inherit from {quoted(written.value)}", other)
+            # Either of the two may be the slip.
+            repairs = by_hand(repairs) + offer(f"Inherit from {quoted(written.value)}", other)
         message = f"`func` is ignored: the entry constrains {quoted(expected)}, which it inherits"
         yield Finding(place, message, repairs=repairs)
 
