@@ -5,6 +5,7 @@ from oplens.aten.derivatives.dialect import DERIVATIVES
 from oplens.aten.dialects import ATEN, TAGS
 from oplens.engine.dialect import Dialect
 from oplens.executorch.dialect import EXECUTORCH
+from oplens.executorch.edge.dialect import EDGE
 from oplens.specs.dialect import SPECS
 
-DIALECTS: tuple[Dialect, ...] = (BACKEND, EXECUTORCH, ATEN, TAGS, DERIVATIVES, SPECS)
+DIALECTS: tuple[Dialect, ...] = (BACKEND, ATEN, TAGS, DERIVATIVES, EDGE, EXECUTORCH, SPECS)

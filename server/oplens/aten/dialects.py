@@ -25,6 +25,7 @@ from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect, Toolchain
 from oplens.engine.list_analysis import YAML_CHECKS
 from oplens.engine.workspace import Workspace
+from oplens.executorch.recognition import is_kernel_file
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
@@ -106,7 +107,9 @@ class AtenDialect(Dialect):
         if path.name in (self.file_name, "derivatives.yaml"):
             return path.name == self.file_name
         sample = text[:_SAMPLE]
-        return "func" in sample and bool(_SIGNATURE.search(sample)) and not _FOREIGN.search(sample)
+        if "func" not in sample or not _SIGNATURE.search(sample) or _FOREIGN.search(sample):
+            return False
+        return not is_kernel_file(path.name, text)
 
     def analyse(
         self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None

@@ -13,7 +13,10 @@ _KERNEL_KEYS = {"kernel_name", "arg_meta"}
 # Paddle's operator files, and edge.yaml.
 _FOREIGN_KEYS = {"args", "output", "inputs", "attrs", "backward", "version", "inherits", "acl_op"}
 _NATIVE_KEYS = {"op", "func", "variants", "dispatch", "tags", "device_check", "kernels"}
-_USUAL_NAMES = ("functions.yaml", "custom_ops.yaml")
+_FUNC = re.compile(r"""\bfunc["']?[ \t]*:[\s"'>|-]{1,200}([\w:.]*)""")
+_CUSTOM_OUT = re.compile(r"\w+::\w+\.\w*out")
+FUNCTIONS, CUSTOM_OPS = "functions.yaml", "custom_ops.yaml"
+_USUAL_NAMES = (FUNCTIONS, CUSTOM_OPS)
 
 
 def is_kernel_file(name: str, text: str) -> bool:
@@ -35,7 +38,8 @@ def is_kernel_file(name: str, text: str) -> bool:
         return True
     if "op" in keys or "kernels" in keys or name in _USUAL_NAMES:
         return _names_operators(text, keys)
-    return False
+    # torchgen refuses an out overload that has no functional operator beside it.
+    return all(map(_CUSTOM_OUT.match, _FUNC.findall(text))) and _names_operators(text, keys)
 
 
 def _names_operators(text: str, keys: set[str]) -> bool:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 from oplens.aten.analysis import NativeAnalysis
+from oplens.aten.keys import KEYS
 from oplens.aten.lookup import operator_named
 from oplens.aten.operators import Environment, Kernel, Operator
 from oplens.engine.checks import Place
+from oplens_grammar.aten.entry import NativeEntry
 from oplens_grammar.aten.schema import Schema
 from oplens_grammar.executorch.kernel_entry import KernelEntry
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import Word
-from oplens_grammar.yaml.nodes import Mapping, Node
+from oplens_grammar.yaml.draft import Draft
+from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar
 
 
 class Setting(NamedTuple):
@@ -24,6 +28,8 @@ class Setting(NamedTuple):
     """Some entry has `kernels`, so the generator reads nothing else for kernels."""
     is_selection: bool
     """The file is only a list of `op` names, as `--use-aten-lib` takes."""
+    is_custom: bool = False
+    """By its name, the file is one for `--custom-ops-yaml-path`."""
 
 
 class Binding:
@@ -53,6 +59,29 @@ class Binding:
         if self.schema is None or self.setting.is_selection:
             return []
         return [Kernel(self.schema.cpp_name)]
+
+    @cached_property
+    def operator(self) -> Operator:
+        """The entry as torchgen gets it: without ExecuTorch's keys, and with `op` spelt out."""
+        entry = self.entry
+        named = {name: pair for name, pair in entry.pairs.items() if name in KEYS}
+        if self.aten and entry.op:
+            # With an empty source, every part of the schema is located at the `op`.
+            borrowed = Scalar(*entry.op.word.span, "string", str(self.aten.schema), "")
+            key = Scalar(*entry.pairs["op"].key.span, "string", "func", "")
+            named["func"] = Pair(key, borrowed)
+        node = entry.node
+        if isinstance(node, Mapping):
+            node = Mapping(node.start, node.end, list(named.values()), named, node.flow)
+        return Operator(NativeEntry(entry.block, node), self.setting.environment)
+
+    @property
+    def draft(self) -> Draft:
+        return Draft.of(self.entry.block, self.entry.node)
+
+    def at_value(self, pair: Pair) -> Place:
+        """The key, where the value is left out."""
+        return self.at(pair.value if pair.value.end > pair.value.start else pair.key)
 
     def at(self, part: Node | Word | Span) -> Place:
         return Place(self.entry.block, part if isinstance(part, Span) else part.span)
