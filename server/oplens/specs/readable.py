@@ -29,7 +29,9 @@ _DTYPE_SETS = {
 }
 _SHARED = {
     "DimDefault": "a dimension of {0}",
-    "DimListDefault": "dimensions of {0}",
+    "DimListDefault": "distinct dimensions of {0}",
+    "ShapeDefault": "value[i] ≥ 0",
+    "MemoryFormatDefault": "must be None",
     "IndexDefault": "an index into dimension {1} of {0}",
 }
 # By the function's name and its number of arguments.
@@ -40,6 +42,8 @@ _CALLS = {
     ("max", 2): "max({0}, {1})",
     ("min", 2): "min({0}, {1})",
     ("prod", 1): "prod({0})",
+    ("normalize", 2): "wrap({0}, {1})",
+    ("broadcasted_shape", 2): "broadcast({0}, {1})",
     ("list", 1): "{0}",
     ("range", 1): "range({0})",
     ("range", 2): "range({0}, {1})",
@@ -134,9 +138,9 @@ class _Reading:
         if attribute == "Size":
             self._subject, meanings = "size(d)", ("rank", "d")
         elif attribute == "Value" and type_.startswith("Tensor"):
-            self._subject, meanings = "elements", ("dtype", "shape")
+            self._subject, meanings = "elements", ("its dtype", "its shape")
         elif attribute == "Value" and type_.startswith("Scalar"):
-            meanings = ("dtype", "")
+            meanings = ("its dtype", "")
         elif attribute in ("Value", "Rank") and is_list:
             self._subject += "[i]"
         parameters = [each.arg for each in function.args.args]
@@ -156,7 +160,7 @@ class _Reading:
         attribute, suffix = self._constraint.attribute, self._constraint.suffix
         match attribute, suffix, node:
             case "Optional", "Eq" | "Ne", ast.Constant(bool() as flag):
-                return "None" if flag == (suffix == "Eq") else "not None"
+                return "must be None" if flag == (suffix == "Eq") else "must not be None"
             case ("Optional", _, _) | (_, _, ast.Constant(None)):
                 raise _UnreadableError
             case "Dtype", "In", ast.Attribute(_, name) if name in _DTYPE_SETS:
@@ -204,6 +208,12 @@ class _Reading:
                 len(given),
             ) in _CALLS:
                 return _CALLS[name, len(given)].format(*map(self._term, given))
+            case ast.ListComp(value, [ast.comprehension(ast.Name(name), pool, tests)]) if (
+                name not in (*self._meanings, *self._meanings.values(), *self._deps)
+            ):
+                self._meanings[name] = name
+                conditions = "".join(f" if {self._term(each)}" for each in tests)
+                return f"[{self._term(value)} for {name} in {self._term(pool)}{conditions}]"
             case ast.Set(items):
                 return f"{{{', '.join(map(self._term, items))}}}"
             case ast.List(items) | ast.Tuple(items):

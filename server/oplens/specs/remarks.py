@@ -15,6 +15,7 @@ from oplens_grammar.tokens import quoted
 
 _HEADINGS = {Flavour.SAMPLE: "Sample call", Flavour.SPEC: "Input constraints"}
 _NOT_LITERAL = "Its arguments are computed, so they cannot be shown."
+_UNSTATED = {"Param": "None", "Scalar": "1.0", "TensorList": "[]"}
 _RANDOM_DATA = ("nonzero", "nonneg", "bounded")
 
 
@@ -44,11 +45,8 @@ def _body(description: Description) -> Iterator[Block]:
 
 
 def _passed(slot: Slot) -> str:
-    return (
-        f"{slot.name.text if slot.name else '…'}={_value(slot)}"
-        if slot.is_keyword
-        else _value(slot)
-    )
+    keyword = f"{slot.name.text if slot.name else '…'}=" if slot.is_keyword else ""
+    return keyword + _value(slot)
 
 
 def _value(slot: Slot) -> str:
@@ -60,8 +58,9 @@ def _value(slot: Slot) -> str:
         return f"[{', '.join(map(_element, value.elts))}]"
     if value:
         return source_of(value)
-    # The file leaves the value to whoever makes the call.
-    return "None" if type_ == "Param" else f"<{type_.removesuffix('Opt') or '…'}>"
+    if type_.startswith("ScalarType"):
+        return source_of(options["dtype"]) if "dtype" in options else "torch.float32"
+    return _UNSTATED.get(type_.replace("Opt", ""), "…")
 
 
 def _element(node: ast.expr) -> str:

@@ -91,7 +91,7 @@ def bodies(analysis: SpecAnalysis, path: Path, workspace: Workspace, span: Span)
 
 
 def skeleton(operator: Operator, flavour: Flavour) -> list[str] | None:
-    """Its lines. None for a broken signature, or one that needs a type which FACTO lacks."""
+    """Its lines. None for a broken signature, or an operator outside ATen."""
     schema = operator.schema
     if "func" in operator.faults or not schema.complete or schema.namespace not in ("", "aten"):
         return None
@@ -102,8 +102,6 @@ def skeleton(operator: Operator, flavour: Flavour) -> list[str] | None:
         returns = _listed('"returns": ', _returns(schema, flavour, "Return", 'argname="__ret'))
         return [f"{key}: {{{comment}", *arguments, *returns, "},"]
     inputs = _spec_arguments(schema)
-    if inputs is None or not all(members_for(each.type, flavour) for each in schema.returns):
-        return None
     outputs = _listed("outspec=", _returns(schema, flavour, "OutArg", 'name="out'))
     return ["Spec(", f"{_STEP}op={key},{comment}", *_listed("inspec=", inputs), *outputs, "),"]
 
@@ -111,14 +109,22 @@ def skeleton(operator: Operator, flavour: Flavour) -> list[str] | None:
 def _listed(head: str, items: list[str]) -> list[str]:
     if not items:
         return [f"{_STEP}{head}[],"]
-    return [f"{_STEP}{head}[", *(f"{_STEP * 2}{each}," for each in items), f"{_STEP}],"]
+    return [f"{_STEP}{head}[", *(f"{_STEP * 2}{each}" for each in items), f"{_STEP}],"]
 
 
 def _returns(schema: Schema, flavour: Flavour, maker: str, naming: str) -> list[str]:
-    members = [members_for(each.type, flavour)[0] for each in schema.returns]
-    if len(members) == 1:
-        return [f"{maker}(ArgType.{members[0]})"]
-    return [f'{maker}(ArgType.{each}, {naming}{at}")' for at, each in enumerate(members)]
+    written = []
+    for at, result in enumerate(schema.returns):
+        name = f', {naming}{at}"' if len(schema.returns) > 1 else ""
+        written.append(_item(maker, members_for(result.type, flavour), result, name))
+    return written
+
+
+def _item(maker: str, members: list[str], argument: Argument, rest: str) -> str:
+    if members:
+        return f"{maker}(ArgType.{_meant(argument, members)}{rest}),"
+    stand_in = "LengthList" if "[" in argument.type else "Int"
+    return f"{maker}(ArgType.{stand_in}{rest}),  # FACTO has no type for {argument.type}"
 
 
 def _sample_argument(argument: Argument, schema: Schema) -> str:
@@ -129,8 +135,8 @@ def _sample_argument(argument: Argument, schema: Schema) -> str:
     elif member.endswith("List"):
         value = f", value=[InArg(ArgType.{member.removesuffix('List')})]"
     if argument in schema.positional:
-        return f"InArg(ArgType.{member}{value})"
-    return f'InKwarg(ArgType.{member}, "{argument.name}"{value})'
+        return f"InArg(ArgType.{member}{value}),"
+    return f'InKwarg(ArgType.{member}, "{argument.name}"{value}),'
 
 
 def _value(argument: Argument) -> str:
@@ -149,19 +155,18 @@ def _value(argument: Argument) -> str:
     return f"[{', '.join([one] * count)}]" if size else one
 
 
-def _spec_arguments(schema: Schema) -> list[str] | None:
+def _spec_arguments(schema: Schema) -> list[str]:
     written, by_position = [], True
     for argument in schema.arguments:
         # A spec may leave out the case of `None`, and FACTO has no type for some optionals.
         members = members_for(argument.type, Flavour.SPEC) or members_for(
             argument.type.removesuffix("?"), Flavour.SPEC
         )
-        if not members and argument.default is None:
-            return None
-        by_position = by_position and bool(members) and argument in schema.positional
-        if members:
-            maker, member = "InPosArg" if by_position else "InKwArg", _meant(argument, members)
-            written.append(f'{maker}(ArgType.{member}, name="{argument.name}")')
+        is_written = bool(members) or argument.default is None
+        by_position = by_position and is_written and argument in schema.positional
+        if is_written:
+            maker = "InPosArg" if by_position else "InKwArg"
+            written.append(_item(maker, members, argument, f', name="{argument.name}"'))
     return written
 
 
