@@ -70,6 +70,7 @@ def _element(node: ast.expr) -> str:
 
 
 def _tensor(options: dict[str, ast.expr]) -> str:
+    shown: tuple[str, ...]
     if "value" in options:
         parts, shown = [source_of(options["value"])], ("dtype", *_RANDOM_DATA)
     else:
