@@ -25,6 +25,7 @@ from oplens.executorch.subject import Binding
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
+    from oplens.engine.builds import Builder
     from oplens.engine.features import Features
 
 
@@ -65,6 +66,11 @@ class ExecuTorchDialect(Dialect):
 
         assert isinstance(analysis, KernelAnalysis)
         return kernel_features(analysis, path, workspace)
+
+    def builder(self, path: Path, workspace: Workspace) -> Builder:
+        from oplens.executorch.building import kernel_builder
+
+        return kernel_builder(path, workspace)
 
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain:
         return ATEN.toolchain(path, workspace)

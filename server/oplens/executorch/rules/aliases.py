@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import prod
 
-from oplens.engine.checks import ERROR, WARNING, Finding, one_of, replacement, rule, unknown_word
-from oplens.engine.repairs import Repairs, mend
+from oplens.engine.checks import ERROR, Finding, one_of, replacement, rule, unknown_word
+from oplens.engine.repairs import Repairs
 from oplens.executorch.subject import Binding
 from oplens_grammar.executorch.kernel_entry import (
     DIM_ORDER_ALIAS,
@@ -96,13 +96,13 @@ def malformed_alias(binding: Binding) -> Iterator[Finding]:
     """
     entry = binding.entry
     has_meta = any(item.arg_meta is not None for item in entry.kernels)
-    tables = {TYPE_ALIAS: bool(_metas(entry)), DIM_ORDER_ALIAS: bool(entry.value("kernels"))}
+    tables = {TYPE_ALIAS: bool(metas_of(entry)), DIM_ORDER_ALIAS: bool(entry.value("kernels"))}
     for key, is_read in tables.items():
         pair = entry.pairs.get(key)
         if is_read and pair and not isinstance(pair.value, Mapping):
             message = f"`{key}` must map names to lists, but this is {describe(pair.value)}"
             yield Finding(binding.at_value(pair), message)
-    for alias in _used_types(entry):
+    for alias in used_types(entry):
         if not isinstance(alias.value, Sequence):
             yield _not_a_list(binding, alias, "dtypes")
     for alias in entry.dim_order_aliases.values() if has_meta else ():
@@ -167,7 +167,7 @@ def undefined_alias(binding: Binding) -> Iterator[Finding]:
               kernel_name: lamp::glow
     """
     entry = binding.entry
-    for meta in _metas(entry):
+    for meta in metas_of(entry):
         for word, key, defined in (
             (meta.type_alias, TYPE_ALIAS, entry.type_aliases),
             (meta.dim_order_alias, DIM_ORDER_ALIAS, entry.dim_order_aliases),
@@ -208,7 +208,7 @@ def unsupported_dtype(binding: Binding) -> Iterator[Finding]:
             - arg_meta: {self: [T0, D0]}
               kernel_name: lamp::glow
     """
-    for item in (item for alias in _used_types(binding.entry) for item in alias.items):
+    for item in (item for alias in used_types(binding.entry) for item in alias.items):
         if not isinstance(item, Scalar):
             yield Finding(binding.at(item), f"expected a dtype, but this is {describe(item)}")
         elif item.value not in DTYPES:
@@ -267,131 +267,11 @@ def several_kernel_keys(binding: Binding) -> Iterator[Finding]:
             yield Finding(binding.at(alias.value), message, ((place, "used by this kernel"),))
 
 
-@rule("ET025", "arg-meta-not-an-argument", WARNING, needs="func")
-def arg_meta_not_an_argument(binding: Binding) -> Iterator[Finding]:
-    """A name in `arg_meta` is not an argument of the operator.
-
-    The generator does not look at the names, and builds the key all the same.
-
-    Bad:
-        - func: lamp::glow(Tensor self) -> Tensor
-          type_alias: {T0: [Float]}
-          dim_order_alias: {D0: [0, 1]}
-          kernels:
-            - arg_meta: {slef: [T0, D0]}
-              kernel_name: lamp::glow
-
-    Good:
-        - func: lamp::glow(Tensor self) -> Tensor
-          type_alias: {T0: [Float]}
-          dim_order_alias: {D0: [0, 1]}
-          kernels:
-            - arg_meta: {self: [T0, D0]}
-              kernel_name: lamp::glow
-    """
-    if binding.schema is None:
-        return
-    names = [each.name for each in binding.schema.arguments if each.name]
-    for item in binding.entry.kernels:
-        given = {meta.name.value for meta in item.arg_meta or ()}
-        for word in (meta.name.word for meta in item.arg_meta or ()):
-            if word.text not in names:
-                fault = f"{quoted(binding.entry.name)} has no argument {quoted(word.text)}"
-                advice = f"it has {one_of(names, 'and')}" if names else ""
-                yield unknown_word(binding.at(word), word.text, fault, set(names) - given, advice)
-
-
-@rule("ET026", "unused-alias", WARNING, needs="keys kernels arg_meta aliases")
-def unused_alias(binding: Binding) -> Iterator[Finding]:
-    """No `arg_meta` of the entry uses an alias, so it restricts nothing.
-
-    Bad:
-        - func: lamp::glow(Tensor self) -> Tensor
-          type_alias: {T0: [Float], T1: [Int]}
-          dim_order_alias: {D0: [0, 1]}
-          kernels:
-            - arg_meta: {self: [T0, D0]}
-              kernel_name: lamp::glow
-
-    Good:
-        - func: lamp::glow(Tensor self) -> Tensor
-          type_alias: {T0: [Float]}
-          dim_order_alias: {D0: [0, 1]}
-          kernels:
-            - arg_meta: {self: [T0, D0]}
-              kernel_name: lamp::glow
-    """
-    entry, metas = binding.entry, _metas(binding.entry)
-    for key, defined, words in (
-        (TYPE_ALIAS, entry.type_aliases, [meta.type_alias for meta in metas]),
-        (DIM_ORDER_ALIAS, entry.dim_order_aliases, [meta.dim_order_alias for meta in metas]),
-    ):
-        used = {word.value for word in words if word}
-        for name, alias in defined.items():
-            if name not in used:
-                repairs = mend(f"Remove {quoted(name)}", binding.draft.remove(key, name))
-                message = f"no `arg_meta` of this entry uses {quoted(name)}"
-                yield Finding(binding.at(alias.name.word), message, repairs=repairs)
-
-
-@rule("ET027", "empty-type-alias", WARNING)
-def empty_type_alias(binding: Binding) -> Iterator[Finding]:
-    """A type alias has no dtypes, so the kernels that use it are dropped.
-
-    Bad:
-        - func: lamp::glow(Tensor self) -> Tensor
-          type_alias: {T0: []}
-          dim_order_alias: {D0: [0, 1]}
-          kernels:
-            - arg_meta: {self: [T0, D0]}
-              kernel_name: lamp::glow
-
-    Good:
-        - func: lamp::glow(Tensor self) -> Tensor
-          type_alias: {T0: [Float]}
-          dim_order_alias: {D0: [0, 1]}
-          kernels:
-            - arg_meta: {self: [T0, D0]}
-              kernel_name: lamp::glow
-    """
-    for alias in _used_types(binding.entry):
-        if isinstance(alias.value, Sequence) and not alias.items:
-            message = f"{quoted(alias.name.value)} is empty, so its kernel is never registered"
-            yield Finding(binding.at(alias.value), message)
-
-
-@rule("ET028", "impossible-dim-order", WARNING, needs="aliases")
-def impossible_dim_order(binding: Binding) -> Iterator[Finding]:
-    """A dim order does not list each dimension once, counting from 0, so no tensor matches it.
-
-    Bad:
-        - func: lamp::glow(Tensor self) -> Tensor
-          type_alias: {T0: [Float]}
-          dim_order_alias: {D0: [1, 2]}
-          kernels:
-            - arg_meta: {self: [T0, D0]}
-              kernel_name: lamp::glow
-
-    Good:
-        - func: lamp::glow(Tensor self) -> Tensor
-          type_alias: {T0: [Float]}
-          dim_order_alias: {D0: [0, 1]}
-          kernels:
-            - arg_meta: {self: [T0, D0]}
-              kernel_name: lamp::glow
-    """
-    for alias in binding.entry.dim_order_aliases.values():
-        written = [item.value for item in alias.items if isinstance(item, Scalar)]
-        if len(written) == len(alias.items) and set(written) != set(map(str, range(len(written)))):
-            message = f"no tensor has this dim order; list each of 0 to {len(written) - 1} once"
-            yield Finding(binding.at(alias.value), message)
-
-
 def key_count(entry: KernelEntry, item: KernelItem) -> int:
     return prod(len(alias.items) for alias in _types_of(entry, item))
 
 
-def _metas(entry: KernelEntry) -> list[ArgMeta]:
+def metas_of(entry: KernelEntry) -> list[ArgMeta]:
     return [meta for item in entry.kernels for meta in item.arg_meta or ()]
 
 
@@ -401,5 +281,5 @@ def _types_of(entry: KernelEntry, *items: KernelItem) -> list[Alias]:
     return [entry.type_aliases[name] for name in names if name in entry.type_aliases]
 
 
-def _used_types(entry: KernelEntry) -> list[Alias]:
+def used_types(entry: KernelEntry) -> list[Alias]:
     return _types_of(entry, *entry.kernels)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from oplens.aten.rules.entry_checks import ENTRY_CHECKS, check_entry
 from oplens.engine.checks import ERROR, Found, Repair, checks_in
-from oplens.executorch.rules import aliases, entries, kernels, signatures, together
+from oplens.executorch.rules import aliases, entries, ineffective, kernels, signatures, together
 from oplens.executorch.subject import Binding
 from oplens_grammar.text import Span
 
@@ -22,13 +22,15 @@ _NATIVE_CODES = _VALUE_CODES | {
     )
     for number in range(first, last + 1)
 }
+# Custom operators are also registered with PyTorch, by torchgen's own code.
+_CUSTOM_CODES = _NATIVE_CODES | {"NF406"}
 _FIRST = checks_in(entries)
-_LATER = checks_in(kernels, aliases, signatures)
+_LATER = checks_in(kernels, aliases, ineffective, signatures)
 _TOGETHER = tuple(each for each in checks_in(together) if each is not together.overridden_kernel)
 RULES = tuple(
     sorted(
         [each.rule for each in (*_FIRST, *_LATER, *checks_in(together))]
-        + [each.rule for each in ENTRY_CHECKS if each.rule.code in _NATIVE_CODES],
+        + [each.rule for each in ENTRY_CHECKS if each.rule.code in _CUSTOM_CODES],
         key=lambda rule: rule.code,
     )
 )
@@ -65,7 +67,8 @@ def check_together(bindings: Sequence[Binding]) -> list[Found]:
 def _native_findings(binding: Binding) -> list[Found]:
     operator = binding.operator
     is_only_named = binding.setting.is_selection or binding.schema is None
-    codes = _VALUE_CODES if is_only_named else _NATIVE_CODES
+    codes = _CUSTOM_CODES if binding.setting.is_custom else _NATIVE_CODES
+    codes = _VALUE_CODES if is_only_named else codes
     found = [each for each in check_entry(operator) if each[0].code in codes]
     if "func" in operator.faults:
         binding.faults.add("func")

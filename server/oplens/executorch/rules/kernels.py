@@ -34,6 +34,7 @@ def malformed_kernels(binding: Binding) -> Iterator[Finding]:
             - kernel_name: lamp::glow
     """
     value = binding.entry.value("kernels")
+    repairs: tuple[Repair, ...]
     if isinstance(value, Sequence):
         for item in value.items:
             if not isinstance(item, Mapping):
