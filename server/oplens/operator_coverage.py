@@ -15,7 +15,7 @@ from oplens.engine.settings import did_you_mean
 from oplens.engine.workspace import Workspace
 from oplens.executorch.analysis import KernelAnalysis
 from oplens.specs.dialect import SpecAnalysis, key_of
-from oplens.specs.discovery import spec_files
+from oplens.specs.discovery import spec_files, spec_files_in
 from oplens_grammar.specs.model import Flavour
 
 DEFAULT_TAG = "core"
@@ -32,7 +32,12 @@ class Coverage(NamedTuple):
 
 
 def coverage_of(tag: str, paths: Sequence[Path], workspace: Workspace, *, search: bool) -> Coverage:
-    """With `search`, the samples and specs that a hover finds count too. Raises UserError."""
+    """A folder stands for the samples and specs in its usual places. Raises UserError.
+
+    With `search`, those that a hover finds count too.
+    """
+    below = (spec_files_in(path, workspace) if path.is_dir() else [path] for path in paths)
+    paths = [path for each in below for path in each]
     native_path = _native_for(paths, workspace)
     native = workspace.analysis(native_path, ATEN)
     assert isinstance(native, NativeAnalysis)

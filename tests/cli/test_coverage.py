@@ -102,7 +102,7 @@ def test_show_has_the_sample_and_the_constraints(run, tmp_path):
 @needs_shared
 def test_real_files(tmp_path):
     data = SHARED / "data"
-    paths = data / "executorch/kernels/portable", *(data / "specs").glob("*.py")
+    paths = data / "executorch/kernels/portable", data / "specs"
     result = oplens(tmp_path, "coverage", *paths, "--torchgen", torchgen_dir("2.13"))
     rows = {name: marks for name, *marks in map(str.split, result.stdout.splitlines())}
     assert rows["add.Tensor"] == ["yes", "yes", "yes"]

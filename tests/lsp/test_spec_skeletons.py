@@ -2,11 +2,12 @@ import pytest
 from lsprotocol import types
 
 from oplens.dialects import DIALECTS
+from oplens.engine.edits import applied
 from oplens.engine.settings import Settings
 from oplens.engine.workspace import Workspace
-from oplens.specs.skeletons import skeleton
+from oplens.specs.skeletons import bodies, skeleton
 from oplens_grammar.specs.model import Flavour
-from oplens_grammar.text import Buffer
+from oplens_grammar.text import Buffer, Span
 from tests.lsp.clients import client
 from tests.lsp.test_actions import LITERALS, actions, edited
 from tests.oracle.wheels import torchgen_dir
@@ -55,14 +56,20 @@ async def test_from_the_entry_to_the_hover(editor, native, text, heading):
         'SpecDB = [\n    Spec(op="flicker.default"),\n    "glow.default",\n]\n',
     ],
 )
-async def test_a_key_without_a_body(editor, native, text):
+def test_a_key_without_a_body(native, text):
     native.write_text(NATIVE)
-    tab = await editor.open(native.with_name("table.py"), text)
-    (action,) = await actions(tab, "glow", "refactor")
-    await tab.rewrite(edited(tab, action.edit.changes[tab.uri]))
-    assert tab.diagnostics == []
-    assert "ArgType.Tensor" in tab.text
-    assert not await actions(tab, "glow", "refactor")
+    workspace, path = Workspace(DIALECTS, Settings(torch_version="2.13")), native.with_name("a.py")
+
+    def offered(text):
+        workspace.files.open[path] = Buffer(text)
+        at = text.index("glow")
+        return list(bodies(workspace.analysis(path), path, workspace, Span(at, at)))
+
+    (fix,) = offered(text)
+    written = applied(text, fix.edits)
+    assert "ArgType.Tensor" in written
+    assert offered(written) == []
+    assert workspace.check(path).diagnostics == []
 
 
 @pytest.mark.parametrize(("flavour", "table"), [(Flavour.SAMPLE, "{%s}"), (Flavour.SPEC, "[%s]")])

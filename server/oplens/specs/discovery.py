@@ -36,6 +36,12 @@ def spec_files(native: Path, workspace: Workspace) -> Iterator[tuple[Path, SpecA
                 yield path, analysis
 
 
+def spec_files_in(folder: Path, workspace: Workspace) -> list[Path]:
+    """Those in the usual places below a folder."""
+    places = (folder / each for each in (*_BESIDE, *_IN_CHECKOUT, *_NEXT_TO_CHECKOUT))
+    return [p for p in places if workspace.files.exists(p) and workspace.dialect(p) is SPECS]
+
+
 def description_of(operator: str, analysis: SpecAnalysis) -> Description | None:
     """Of two for one operator, the later counts."""
     return next((d for d in reversed(analysis.file.descriptions) if d.operator == operator), None)

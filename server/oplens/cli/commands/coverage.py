@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import NoReturn
 
 from oplens.cli.options import add_common_options, open_workspace
@@ -28,6 +29,7 @@ def run(arguments: Namespace) -> int:
     for source in sources:
         dialect_of(source, workspace)
     paths = [source.path for source in sources]
+    paths += [Path(word).absolute() for word in arguments.paths or ["."] if Path(word).is_dir()]
     coverage = coverage_of(arguments.tag, paths, workspace, search=not arguments.paths)
     emit(_FORMATS[arguments.format](coverage, arguments.tag))
     read = (counted(len(coverage.files[column]), f"{column} file") for column in COLUMNS)
