@@ -76,23 +76,26 @@ def _with_meta(rng, text):
 
 def _edit(rng, text, operators):
     pick = rng.choice
-    head, line = r"^- (?:op|func): .*\n", r"^.+\n"
-    return pick((
-        *[lambda: _with_meta(rng, text)] * 4,
-        *[lambda: _sub(rng, head, lambda old: f"{old}  {pick(LINES)}\n", text)] * 3,
-        *[lambda: _sub(rng, head, lambda _: f"- op: {pick(operators)}\n", text)] * 3,
-        *[lambda: _sub(rng, r"(?<=[(,] )\w+\S*(?= \w)|(?<=\()Tensor(?= )", lambda _: pick(TYPES), text)] * 2,
-        lambda: _sub(rng, head, lambda _: f"- func: lamp::glow(Tensor x) -> {pick((*TYPES, '()'))}\n", text),
-        lambda: _sub(rng, head, lambda _: f"- func: glow({pick(TYPES)} x{pick(DEFAULTS)}) -> Tensor\n", text),
-        lambda: _sub(rng, r"\w+", lambda word: _slip(rng, word), text),
-        lambda: _sub(rng, r"[^\w\n]", lambda _: pick(("", " ", "  ")), text),
-        lambda: _sub(rng, line, lambda old: pick(("", old * 2, "  " + old, old.lstrip())), text),
-        lambda: _sub(rng, r"^- .*\n(?: .*\n)*", lambda old: old * 2, text),
-        lambda: _sub(rng, r"^  kernels:\n(?:    .*\n)*", lambda _: pick(("", f"  kernels: {pick(KERNELS)}\n")), text),
-        lambda: _sub(rng, r"kernel_name: .*\n", lambda old: f"{old}    - {pick(SECOND_KERNELS)}\n", text),
-        lambda: _sub(rng, r"(?:op|func|kernel_name): ", lambda old: old + pick(("aten::", "a::", "a::b::")), text),
-        lambda: _sub(rng, r"\.\w*out\b", lambda _: pick(("", ".default", "_out", "_.out")), text),
-    ))()  # fmt: skip
+    head, a_type = r"^- (?:op|func): .*\n", r"(?<=[(,] )\w+\S*(?= \w)|(?<=\()Tensor(?= )"
+    kernels, named = r"^  kernels:\n(?:    .*\n)*", r"(?:op|func|kernel_name): "
+    edits = (
+        *[None] * 4,
+        *[(head, lambda old: f"{old}  {pick(LINES)}\n")] * 3,
+        *[(head, lambda _: f"- op: {pick(operators)}\n")] * 3,
+        *[(a_type, lambda _: pick(TYPES))] * 2,
+        (head, lambda _: f"- func: lamp::glow(Tensor x) -> {pick((*TYPES, '()'))}\n"),
+        (head, lambda _: f"- func: glow({pick(TYPES)} x{pick(DEFAULTS)}) -> Tensor\n"),
+        (r"\w+", lambda word: _slip(rng, word)),
+        (r"[^\w\n]", lambda _: pick(("", " ", "  "))),
+        (r"^.+\n", lambda old: pick(("", old * 2, "  " + old, old.lstrip()))),
+        (r"^- .*\n(?: .*\n)*", lambda old: old * 2),
+        (kernels, lambda _: pick(("", f"  kernels: {pick(KERNELS)}\n"))),
+        (r"kernel_name: .*\n", lambda old: f"{old}    - {pick(SECOND_KERNELS)}\n"),
+        (named, lambda old: old + pick(("aten::", "a::", "a::b::"))),
+        (r"\.\w*out\b", lambda _: pick(("", ".default", "_out", "_.out"))),
+    )
+    edit = pick(edits)
+    return _sub(rng, *edit, text) if edit else _with_meta(rng, text)
 
 
 def cases(count, seed):
@@ -123,7 +126,7 @@ def _aten_text():
 
 
 def disagreements(files, folder):
-    """Each file on which the errors differ from the generator's verdict; and how many it refused."""
+    """The files on which oplens and the generator differ, and how many the generator refused."""
     paths = []
     for index, (name, text) in enumerate(files):
         paths.append(folder / str(index) / name)
