@@ -83,7 +83,7 @@ def test_other_tags_and_formats(run):
 def test_refusals(run, tmp_path):
     assert_refused(run("coverage", "--tag=cor"), "did you mean `core`")
     assert_refused(run("coverage", "nowhere"), "no such file")
-    write(tmp_path, {"sample_input.py": "SAMPLE_INPUT = {\n"})
+    write(tmp_path, {"sample_input.py": "SAMPLE_INPUT = {  # ArgType\n"})
     assert_refused(run("coverage"), "sample_input.py:1: Python cannot read")
 
 
