@@ -45,6 +45,8 @@ before(async () => {
     "native_functions.yaml": MISSPELT,
     "custom_ops.yaml": MISSPELT,
     "tags.yaml": "- tag: shiny\n  desc: Reflects light.\n- tag: dull\n",
+    "db.py": 'SpecDB = [Spec(op="glimmer.default")]\n',
+    "other.py": "SpecDB = load(\n",
   });
   writeFiles(at("bin"), { python3: "#!/bin/sh\nexit 1\n", oplens: "#!/bin/sh\nexit 127\n" });
   execFileSync(PYTHON, ["-m", "venv", "--without-pip", at("bare")]);
@@ -104,6 +106,19 @@ for (const name of ["tags.yaml", "custom_ops.yaml"]) {
     assert.equal(await vscode.workbench.text(language()), "YAML");
   });
 }
+
+test("a Python file of specs is checked as it is edited, and other Python is left alone", async () => {
+  const { workbench } = vscode;
+  await workbench.open("other.py");
+  await workbench.status.waitFor({ state: "hidden" });
+  await workbench.open("db.py");
+  await hasError();
+  assert.equal(await workbench.text(language()), "Python");
+  await workbench.press("Control+Home", "#");
+  await workbench.errors.first().waitFor({ state: "detached", timeout: 20_000 });
+  await workbench.press("Control+s");
+  await workbench.open("custom_ops.yaml");
+});
 
 test("settings take effect in the running server", async () => {
   const { workbench } = vscode;

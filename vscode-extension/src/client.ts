@@ -13,6 +13,7 @@ import {
 } from "vscode-languageclient/node";
 import { polished } from "./hover";
 import type { Launch } from "./lookup";
+import { PythonFiles } from "./pythonFiles";
 import { LANGUAGE, SERVED } from "./recognition";
 import { ruleLink } from "./rules";
 import { SECTION, serverSettings } from "./settings";
@@ -47,6 +48,7 @@ export class Client extends LanguageClient {
         },
       },
     );
+    this.registerFeature(new PythonFiles(this));
   }
 
   override registerFeature(feature: StaticFeature | DynamicFeature<unknown>): void {

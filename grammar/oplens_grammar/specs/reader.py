@@ -13,7 +13,7 @@ from oplens_grammar.tokens import Problem, Word
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _COMMENT = re.compile(r"[^#'\"\r\n]*#[ \t]*(\([^#\r\n]*)")
-_OPENING_QUOTE = re.compile(r"""\w*(?:'''|\"\"\"|['"])""")
+_OPENING_QUOTE = re.compile(r"""\w*('''|\"\"\"|['"])""")
 _PARAMETERS: dict[Flavour, dict[str, tuple[str, ...]]] = {
     Flavour.SAMPLE: {"InArg": ("type",), "InKwarg": ("type", "name"), "Return": ("type",)},
     Flavour.SPEC: dict.fromkeys(
@@ -95,9 +95,8 @@ class _Reader:
         if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
             return None
         span = self.span(node)
-        quote = _OPENING_QUOTE.match(self.text, span.start)
-        if quote and self.text.startswith(node.value, quote.end()):
-            span = Span(quote.end(), quote.end() + len(node.value))
+        if quote := _OPENING_QUOTE.match(self.text, span.start):
+            span = Span(quote.end(), max(quote.end(), span.end - len(quote[1])))
         return Word(node.value, span)
 
     def _comment(self, key: ast.expr) -> Word | None:
@@ -124,6 +123,9 @@ class _Reader:
         if isinstance(member := parts.get("type"), ast.Attribute):
             end = self.span(member).end
             type_ = Word(member.attr, Span(end - len(member.attr), end))
+        is_unpacked = any(isinstance(each, ast.Starred) for each in call.args) or any(
+            each.arg is None for each in call.keywords
+        )
         items = list(_concatenated(parts.get("constraints")))
         return Slot(
             kind.lower() == "inkwarg",
@@ -131,7 +133,7 @@ class _Reader:
             type_,
             self._string(parts.get("name")),
             parts,
-            self._deps(parts.get("deps")),
+            None if is_unpacked and "deps" not in parts else self._deps(parts.get("deps")),
             list(filter(None, map(self._constraint, items))),
             [Word(_last_name(each), self.span(each)) for each in items if _last_name(each)],
         )

@@ -14,6 +14,7 @@ from oplens.cli.terminal import describe_crash
 from oplens.engine.dialect import Dialect
 from oplens.engine.errors import UserError
 from oplens.engine.files import MAX_FILE_BYTES, decode
+from oplens.engine.python_files import PYTHON_SUFFIX, PythonDialect, suits
 from oplens.engine.settings import Exclusions
 from oplens.engine.workspace import Workspace
 from oplens_grammar.text import BOM, Buffer
@@ -22,6 +23,7 @@ STDIN = "-"
 
 _SUFFIXES = (".yaml", ".yml")
 _ENOUGH_TO_RECOGNISE = 64 * 1024
+_TOP_OF_PYTHON = 8 * 1024
 
 
 class Source(NamedTuple):
@@ -55,7 +57,8 @@ def named_sources(
 
 
 def dialect_of(source: Source, workspace: Workspace) -> Dialect:
-    if dialect := workspace.dialect(source.path):
+    dialect = workspace.dialect(source.path)
+    if dialect and (workspace.overrides.dialect or suits(dialect, source.path)):
         return dialect
     names = "|".join(dialect.name for dialect in workspace.dialects)
     raise UserError(
@@ -138,6 +141,12 @@ class _Walk:
         self._root = root
         self._workspace = workspace
         self._on_problem = on_problem
+        self._marks = [
+            mark
+            for dialect in workspace.dialects
+            if isinstance(dialect, PythonDialect)
+            for mark in dialect.marks
+        ]
 
     def sources(self) -> Iterator[Source]:
         inherited: list[Exclusions] = []
@@ -165,13 +174,20 @@ class _Walk:
             if entry.is_dir(follow_symlinks=False):
                 if not entry.name.startswith(".") and self._admits(Path(entry), True, ignores):
                     folders.append(Path(entry))
-            elif (
-                entry.name.lower().endswith(_SUFFIXES)
-                and os.path.isfile(entry)
-                and self._admits(Path(entry), False, ignores)
-            ):
+            elif self._may_be_ours(entry) and self._admits(Path(entry), False, ignores):
                 files.append(Path(entry))
         return files, folders
+
+    def _may_be_ours(self, entry: os.DirEntry[str]) -> bool:
+        if not entry.name.endswith(PYTHON_SUFFIX):
+            return entry.name.lower().endswith(_SUFFIXES) and os.path.isfile(entry)
+        # A repository has thousands of these, and a look at the top costs less than any other test.
+        with suppress(OSError):
+            if entry.is_file():
+                with open(entry, "rb", buffering=0) as file:
+                    top = file.read(_TOP_OF_PYTHON)
+                return any(mark in top for mark in self._marks)
+        return False
 
     def _admits(self, path: Path, is_folder: bool, ignores: list[Exclusions]) -> bool:
         verdicts = (each.verdict(path, is_folder) for each in reversed(ignores))
@@ -196,7 +212,7 @@ class _Walk:
         return any(
             dialect.claims(path, text, workspace)
             for dialect in workspace.dialects
-            if workspace.overrides.dialect in (None, dialect.name)
+            if workspace.overrides.dialect in (None, dialect.name) and suits(dialect, path)
         )
 
     def _name(self, path: Path) -> str:

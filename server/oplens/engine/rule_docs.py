@@ -18,7 +18,7 @@ def rule_markdown(rule: Rule, level: int = 1) -> str:
     for label, example in _examples(rule):
         parts.append(f"{label}:")
         for name, text in _files(example):
-            parts += [name and f"`{name}`", f"```yaml\n{text}```"]
+            parts += [name and f"`{name}`", f"```{_language(name, text)}\n{text}```"]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -30,6 +30,11 @@ def rule_text(rule: Rule) -> str:
             heading = f"# {name}\n" if name else ""
             parts.append(textwrap.indent(heading + text.rstrip("\n"), "    "))
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _language(name: str, text: str) -> str:
+    """Of the files without a name, only those in Python start with an assignment."""
+    return "python" if name.endswith(".py") or re.match(r"\w+ = [\[{]", text) else "yaml"
 
 
 def _examples(rule: Rule) -> list[tuple[str, str]]:

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 
 from oplens.engine.diagnostics import Diagnostic, Edit, Fix
 from oplens.engine.dialect import Analysis
+from oplens.engine.python_files import PythonAnalysis
 from oplens_grammar.text import BOM, Span, line_at
 
 _DIRECTIVE = re.compile(r"#[ \t]*oplens[ \t]*:[ \t]*ignore[ \t]*\[([^\[\]]*)\]")
@@ -59,20 +60,28 @@ def _extended(line: Span, code: str, analysis: Analysis) -> Edit | None:
 def _beside(line: Span, code: str, analysis: Analysis) -> Edit | None:
     text = analysis.buffer.text
     end = line.start + len(text[line.start : line.end].rstrip(" \t"))
-    entry = analysis.entry_at(line.start) or line
-    start = line_at(text, entry.start).start
-    # With a line end, a block scalar reaches past its last line as other open values do.
-    scalars = _scalars(text[start : max(entry.end, line.end)] + "\n")
-    if any(scalar.start < line.end - start < scalar.end for scalar in scalars):
+    if _runs_on(line, analysis):
         return None
     gap = "  " if text[line.start : end].strip(BOM) else ""
     return Edit(Span(end, line.end), f"{gap}# oplens: ignore[{code}]")
 
 
+def _runs_on(line: Span, analysis: Analysis) -> bool:
+    """Whether a comment at the end of the line would land inside a value."""
+    text = analysis.buffer.text
+    if isinstance(analysis, PythonAnalysis):
+        return text.endswith("\\", *line) or analysis.string_at(line.end) is not None
+    entry = analysis.entry_at(line.start) or line
+    start = line_at(text, entry.start).start
+    # With a line end, a block scalar reaches past its last line as other open values do.
+    scalars = _scalars(text[start : max(entry.end, line.end)] + "\n")
+    return any(scalar.start < line.end - start < scalar.end for scalar in scalars)
+
+
 def _above(line: Span, code: str, text: str) -> Edit:
     content = text[line.start : line.end].removeprefix(BOM)
-    start, indent = line.end - len(content), len(content) - len(content.lstrip(" "))
-    return Edit(Span(start, start), f"{' ' * indent}# oplens: ignore[{code}]\n")
+    start, indent = line.end - len(content), content[: -len(content.lstrip(" \t")) or None]
+    return Edit(Span(start, start), f"{indent}# oplens: ignore[{code}]\n")
 
 
 def _comment_lines_above(text: str, line: Span) -> Iterator[Span]:
@@ -95,6 +104,8 @@ def _directives_on(line: Span, analysis: Analysis) -> Iterator[re.Match[str]]:
 
 
 def _is_in_scalar(offset: int, line: Span, analysis: Analysis) -> bool:
+    if isinstance(analysis, PythonAnalysis):
+        return analysis.string_at(offset) is not None
     text = analysis.buffer.text
     # A quote may have opened on an earlier line, so read from the start of the entry.
     entry = analysis.entry_at(offset) or analysis.entry_at(line.start) or line

@@ -9,12 +9,14 @@ from typing import Any
 from lsprotocol import types
 
 from oplens.engine.features import Completion, ItemKind
+from oplens.engine.python_files import PYTHON_SUFFIX
 from oplens.lsp.markup import markup
 from oplens.lsp.ranges import LINE_END
 from oplens.lsp.requests import Request, Requests
 
 _ITEM = "text_document.completion.completion_item"
-_OPTIONS = types.CompletionOptions(trigger_characters=list(" [(.="), resolve_provider=True)
+_QUOTES = ('"', "'")
+_OPTIONS = types.CompletionOptions(trigger_characters=[*" [(.=", *_QUOTES], resolve_provider=True)
 _SUGGEST = types.Command("Suggest", "editor.action.triggerSuggest")
 # Every client knows these.
 _KINDS: dict[ItemKind, types.CompletionItemKind] = {
@@ -51,7 +53,10 @@ class Completer:
         offset = request.offset(params.position)
         self._serial += 1
         self._uri = params.text_document.uri
-        self._offered = list(request.features.completions(offset))
+        trigger = params.context.trigger_character if params.context else None
+        # An operator's name in Python starts with a quote. In YAML, one mostly ends a value.
+        is_wanted = trigger not in _QUOTES or request.path.suffix == PYTHON_SUFFIX
+        self._offered = list(request.features.completions(offset)) if is_wanted else []
         is_lazy = "documentation" in (self._supports("resolve_support.properties") or ())
         can_continue = self._has_command(_SUGGEST.command)
         range_of = cache(request.range)

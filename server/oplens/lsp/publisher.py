@@ -8,6 +8,7 @@ from collections.abc import Callable
 from lsprotocol import types
 
 from oplens.engine.errors import UserError
+from oplens.engine.python_files import suits
 from oplens.engine.workspace import Workspace
 from oplens.lsp.build_findings import BuildFindings
 from oplens.lsp.diagnostics import to_diagnostic
@@ -127,6 +128,8 @@ class Publisher:
         return result
 
     def _diagnose(self, document: Document, workspace: Workspace) -> _Result:
+        if not suits(workspace.dialect(document.path), document.path):
+            return None
         report = workspace.check(document.path)
         if report is None or workspace.settings(document.path).excludes(document.path):
             return None

@@ -12,6 +12,7 @@ from lsprotocol import types
 
 from oplens.engine.errors import UserError
 from oplens.engine.features import Features, Location
+from oplens.engine.python_files import suits
 from oplens.engine.workspace import Workspace
 from oplens.lsp.documents import Document, Documents
 from oplens.lsp.folders import Folders
@@ -94,7 +95,8 @@ class Requests:
         workspace = self._folders.holding(path, resolved).workspace
         try:
             with self._collector.paused():
-                if workspace.dialect(path) is None or workspace.settings(path).excludes(path):
+                is_ours = suits(workspace.dialect(path), path)
+                if not is_ours or workspace.settings(path).excludes(path):
                     return None
                 features = workspace.features(path)
                 if features is None:

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
 
 from oplens.engine.checks import ERROR, WARNING, rule
 from oplens.engine.diagnostics import Related
 from oplens.engine.spelling import closest
 from oplens.specs.arg_types import MEMBERS
 from oplens.specs.findings import Notice, change
-from oplens_grammar.specs.model import Constraint, Description, Flavour, Slot, SpecFile
+from oplens_grammar.specs.model import Constraint, Flavour, Slot, SpecFile
 from oplens_grammar.tokens import Word, quoted
 
 _SHARED_NEEDS = {"DimDefault": 1, "DimListDefault": 1, "IndexDefault": 2}
 _INDEXED = ("deps", "length", "index")
+_UNORDERED = ("Optional", "Dtype")
+_ATTRIBUTES = (*_UNORDERED, "Length", "Rank", "Size", "Value")
+_BOUNDS = ("Le", "Lt", "Ge", "Gt")
+_SUFFIXES = (*_BOUNDS, "Eq", "Ne", "In", "NotIn", "Be", "Gen")
 
 
 @rule("SP001", "invalid-python", ERROR)
@@ -25,9 +29,13 @@ def invalid_python(file: SpecFile) -> Iterator[Notice]:
 
     Bad:
         SpecDB = [Spec(op="glow.default"]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
 
     Good:
         SpecDB = [Spec(op="glow.default")]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
     """
     if file.problem:
         yield Notice(file.problem.span, f"Python cannot read this: {file.problem.message}")
@@ -39,50 +47,66 @@ def repeated_description(file: SpecFile) -> Iterator[Notice]:
 
     Bad:
         SpecDB = [Spec(op="glow.default"), Spec(op="glow.default")]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
 
     Good:
         SpecDB = [Spec(op="glow.default")]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
     """
     seen: dict[str, Word] = {}
     for key in (each.key for each in file.descriptions):
         if (first := seen.setdefault(key.text, key)) is not key:
             related = (Related(first.span, "the one that is replaced"),)
-            yield Notice(key.span, "this replaces an earlier entry; merge the two", related=related)
+            message = f"this replaces an earlier entry for {quoted(key.text)}; merge the two"
+            yield Notice(key.span, message, related=related)
 
 
 @rule("SP003", "unknown-arg-type", WARNING)
 def unknown_arg_type(file: SpecFile) -> Iterator[Notice]:
-    """A member of `ArgType` looks misspelt.
+    """A member of `ArgType` looks misspelt, or belongs to the other kind of file.
 
     Bad:
         SpecDB = [Spec("glow.default", [InPosArg(ArgType.Tensr, name="self")])]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
 
     Good:
         SpecDB = [Spec("glow.default", [InPosArg(ArgType.Tensor, name="self")])]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
     """
     for description in file.descriptions:
         known = MEMBERS[description.flavour]
         for slot in (*(description.arguments or ()), *(description.returns or ())):
             word = slot.type
             # Later versions add members, which are made of the same parts as these.
-            if word is None or word.text.replace("Opt", "").replace("List", "") in known:
+            if word is None or word.text in known or re.sub("Opt|List", "", word.text) in known:
                 continue
-            if word.text not in known and (guess := closest(word.text, known)):
+            if any(word.text in members for members in MEMBERS.values()):
+                table = description.flavour.value
+                yield Notice(word.span, f"the `ArgType` of `{table}` has no `{word.text}`")
+            elif guess := closest(word.text, known):
                 message = f"unknown type {quoted(word.text)}; did you mean `{guess}`?"
                 yield Notice(word.span, message, fixes=change(word.span, guess))
 
 
 @rule("SP021", "invalid-deps", ERROR)
 def invalid_deps(file: SpecFile) -> Iterator[Notice]:
-    """`deps` lists a position that `inspec` lacks or leads in a circle, or is too short for its use.
+    """`deps` lists a position that `inspec` lacks, leads in a circle, or is too short.
 
     In a constraint, `deps[k]` is the value of the argument at the k-th listed position.
 
     Bad:
         SpecDB = [Spec("glow.default", [InPosArg(ArgType.Tensor, name="self", deps=[1])])]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
 
     Good:
         SpecDB = [Spec("glow.default", [InPosArg(ArgType.Tensor, name="self")])]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
     """
     for description in file.descriptions:
         if description.flavour is Flavour.SPEC and (inputs := description.arguments) is not None:
@@ -117,7 +141,7 @@ def _bad_lookups(slot: Slot, count: int) -> Iterator[Notice]:
             yield Notice(shared.span, f"`{shared.text}` needs {needed} in `deps`, but {has}")
     for index, span in (each for constraint in slot.constraints for each in constraint.lookups):
         if not -count <= index < count:
-            yield Notice(span, f"this counts among the listed `deps`, and {has}")
+            yield Notice(span, f"there is no `deps[{index}]`, as {has}")
 
 
 @rule("SP022", "constraint-parameters", WARNING)
@@ -126,24 +150,67 @@ def constraint_parameters(file: SpecFile) -> Iterator[Notice]:
 
     Bad:
         SpecDB = [
-            Spec("glow.default", [InPosArg(ArgType.Tensor, constraints=[cp.Size.Ge(lambda deps: 1)])]),
+            Spec("glow.default", [
+                InPosArg(ArgType.Tensor, constraints=[cp.Size.Ge(lambda deps: 1)]),
+            ]),
         ]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
 
     Good:
         SpecDB = [
-            Spec("glow.default", [InPosArg(ArgType.Tensor, constraints=[cp.Size.Ge(lambda deps, r, d: 1)])]),
+            Spec("glow.default", [
+                InPosArg(ArgType.Tensor, constraints=[cp.Size.Ge(lambda deps, r, d: 1)]),
+            ]),
         ]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
     """
     for description in file.descriptions:
         for slot in (*(description.arguments or ()), *(description.returns or ())):
             for constraint in slot.constraints:
                 wanted, function = parameters_of(constraint, slot), constraint.function
                 if wanted and function and not _takes(function, len(wanted)):
-                    message = f"this is called with {len(wanted)}: `{', '.join(wanted)}`"
+                    message = f"this function must take the parameters `{', '.join(wanted)}`"
                     kept = [each.arg for each in function.args.args]
-                    head = f"lambda {', '.join([*kept, *wanted[len(kept) :]])}"
-                    fixes = change(constraint.head, head if len(kept) < len(wanted) else None)
+                    names = [*kept, *wanted[len(kept) :]]
+                    is_plain = ast.unparse(function.args) == ", ".join(kept)
+                    can_add = is_plain and len(kept) < len(wanted) == len(set(names))
+                    head = f"lambda {', '.join(names)}" if can_add else None
+                    fixes = change(constraint.head, head)
                     yield Notice(constraint.head, message, fixes=fixes)
+
+
+@rule("SP023", "unknown-constraint", WARNING)
+def unknown_constraint(file: SpecFile) -> Iterator[Notice]:
+    """A constraint looks misspelt, or puts a bound on an attribute that has no order.
+
+    Bad:
+        SpecDB = [
+            Spec("glow.default", [
+                InPosArg(ArgType.Tensor, constraints=[cp.Dtype.Ge(lambda deps: torch.int)]),
+            ]),
+        ]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
+
+    Good:
+        SpecDB = [
+            Spec("glow.default", [
+                InPosArg(ArgType.Tensor, constraints=[cp.Dtype.Eq(lambda deps: torch.int)]),
+            ]),
+        ]
+        #- native_functions.yaml
+        - func: glow(Tensor self) -> Tensor
+    """
+    slots = (s for d in file.descriptions for s in (*(d.arguments or ()), *(d.returns or ())))
+    for attribute, suffix, span, *_ in (each for slot in slots for each in slot.constraints):
+        if attribute in _UNORDERED and suffix in _BOUNDS:
+            yield Notice(span, f"`{attribute}` has no order, so no `{suffix}`; use `In` or `Eq`")
+        elif (attribute in _ATTRIBUTES) != (suffix in _SUFFIXES):
+            word, known = (attribute, _ATTRIBUTES) if suffix in _SUFFIXES else (suffix, _SUFFIXES)
+            if guess := closest(word, known):
+                yield Notice(span, f"unknown constraint {quoted(word)}; did you mean `{guess}`?")
 
 
 def parameters_of(constraint: Constraint, slot: Slot) -> tuple[str, ...]:
@@ -175,36 +242,4 @@ def _takes(function: ast.Lambda, count: int) -> bool:
     most = len(function.args.posonlyargs) + len(function.args.args)
     return most - len(function.args.defaults) <= count and (
         count <= most or bool(function.args.vararg)
-    )
-
-
-class Unknown(NamedTuple):
-    description: Description
-    names: set[str]
-    """The keys of all operators."""
-
-
-@rule("SP010", "unknown-described-operator", ERROR)
-def unknown_described_operator(unknown: Unknown) -> Iterator[Notice]:
-    """A sample or a spec is for an operator that ATen does not have.
-
-    The key is `name.overload`, with `default` for the overload that has no name.
-
-    Bad:
-        SpecDB = [Spec(op="glow")]
-        #- native_functions.yaml
-        - func: glow(Tensor self) -> Tensor
-
-    Good:
-        SpecDB = [Spec(op="glow.default")]
-        #- native_functions.yaml
-        - func: glow(Tensor self) -> Tensor
-    """
-    key = unknown.description.key
-    bare = key.text.rpartition("::")[2]
-    guess = next((each for each in (bare, f"{bare}.default") if each in unknown.names), None)
-    guess = guess or closest(bare, unknown.names)
-    advice = f"; did you mean {quoted(guess)}?" if guess else ""
-    yield Notice(
-        key.span, f"no operator is called {quoted(key.text)}{advice}", fixes=change(key.span, guess)
     )

@@ -53,7 +53,9 @@ def arguments_do_not_fit(described: Described) -> Iterator[Notice]:
 
     Good:
         SAMPLE_INPUT = {
-            "glow.default": {"args": [InArg(ArgType.Tensor), InKwarg(ArgType.Param, "level", value=2)]},
+            "glow.default": {
+                "args": [InArg(ArgType.Tensor), InKwarg(ArgType.Param, "level", value=2)],
+            },
         }
         #- native_functions.yaml
         - func: glow(Tensor self, *, int level=1) -> Tensor
@@ -79,6 +81,9 @@ def arguments_do_not_fit(described: Described) -> Iterator[Notice]:
             continue
         return
     is_whole = description.arguments is not None and len(bound) == len(description.arguments)
+    if description.flavour is Flavour.SPEC:
+        # `outspec` stands for these.
+        free = [each for each in free if each not in schema.outs]
     if is_whole and (missing := [each for each in free if each.default is None]):
         yield Notice(description.key.span, f"{quoted(str(missing[0]))} is missing", missing[0].span)
 
@@ -154,7 +159,9 @@ def returns_differ(described: Described) -> Iterator[Notice]:
         - func: glow(Tensor self) -> (Tensor, Tensor)
 
     Good:
-        SAMPLE_INPUT = {"glow.default": {"returns": [Return(ArgType.Tensor), Return(ArgType.Tensor)]}}
+        SAMPLE_INPUT = {
+            "glow.default": {"returns": [Return(ArgType.Tensor), Return(ArgType.Tensor)]},
+        }
         #- native_functions.yaml
         - func: glow(Tensor self) -> (Tensor, Tensor)
     """
