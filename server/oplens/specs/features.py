@@ -11,12 +11,14 @@ from oplens.aten.discovery import operators_for
 from oplens.aten.features.file import NativeFile
 from oplens.aten.features.operator_page import operator_page
 from oplens.aten.operators import Operator
+from oplens.engine.diagnostics import Fix
 from oplens.engine.features import Completion, Features, Hover, Location, Symbol
 from oplens.engine.pages import Code, Page, Prose
 from oplens.engine.workspace import Workspace
 from oplens.specs.checking import operator_keyed
 from oplens.specs.dialect import SpecAnalysis, key_of
 from oplens.specs.schema_rules import Described
+from oplens.specs.skeletons import bodies
 from oplens_grammar.aten.schema import Argument, Kind
 from oplens_grammar.specs.sketch import keys_in
 from oplens_grammar.text import Span
@@ -75,6 +77,9 @@ class SpecFeatures(Features):
             )
             detail = each.comment.text if each.comment else ""
             yield Symbol(each.key.text, "operator", each.span, each.key.span, detail, arguments)
+
+    def refactorings(self, span: Span) -> Iterator[Fix]:
+        return bodies(self.analysis, self.path, self.workspace, span)
 
     @cached_property
     def _native(self) -> NativeFile | None:
