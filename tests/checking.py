@@ -34,9 +34,9 @@ def errors(text, version="2.13"):
     return [each for each in diagnostics(text, version) if each.rule.severity is Severity.ERROR]
 
 
-def check_files(files, version="2.13"):
+def check_files(files, version="2.13", dialect=None):
     """The diagnostics of each of several files that lie in one folder, by its name."""
-    workspace = Workspace(DIALECTS, Settings(torch_version=version))
+    workspace = Workspace(DIALECTS, Settings(torch_version=version, dialect=dialect))
     workspace.files.open.update((NOWHERE / name, Buffer(text)) for name, text in files.items())
     return {name: workspace.check(NOWHERE / name).diagnostics for name in files}
 

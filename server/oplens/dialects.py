@@ -6,6 +6,7 @@ from oplens.aten.dialects import ATEN, TAGS
 from oplens.engine.dialect import Dialect
 from oplens.executorch.dialect import EXECUTORCH
 from oplens.executorch.edge.dialect import EDGE
+from oplens.paddle.dialect import PADDLE
 from oplens.specs.dialect import SPECS
 
-DIALECTS: tuple[Dialect, ...] = (BACKEND, ATEN, TAGS, DERIVATIVES, EDGE, EXECUTORCH, SPECS)
+DIALECTS: tuple[Dialect, ...] = (BACKEND, ATEN, TAGS, DERIVATIVES, EDGE, EXECUTORCH, SPECS, PADDLE)

@@ -4,7 +4,9 @@ its parse has returned; the classes are not `frozen` only because that doubles t
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from oplens_grammar.text import Span
@@ -43,9 +45,17 @@ class Scalar:
         """Where a part of the value was written."""
         if self.source is None:
             return Span(self.start + span.start, self.start + span.end)
+        return self.locator()(span)
+
+    def locator(self) -> Callable[[Span], Span]:
+        """`locate`, for many parts of one value."""
+        if self.source is None:
+            return self.locate
         if not self.source or not self.value:
-            return self.span
-        written = _written_spans(self.source, self.value)
+            return lambda _: self.span
+        return partial(self._locate_among, _written_spans(self.source, self.value))
+
+    def _locate_among(self, written: list[Span], span: Span) -> Span:
         if span.start >= len(written):
             return Span(written[-1].end, written[-1].end).shifted(self.start)
         start = written[span.start].start

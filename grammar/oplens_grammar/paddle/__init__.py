@@ -1,0 +1,1 @@
+"""The strings inside Paddle's operator YAML, and one entry of it."""

@@ -1,0 +1,80 @@
+"""Recognises Paddle's forward and backward files, and finds the others of their group."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from oplens.engine.checks import resolve_across
+from oplens.engine.diagnostics import Diagnostic
+from oplens.engine.dialect import Analysis, Dialect
+from oplens.engine.list_analysis import YAML_CHECKS
+from oplens.engine.workspace import Workspace
+from oplens.paddle.analysis import PaddleAnalysis
+from oplens.paddle.file_sets import Role, file_set
+from oplens.paddle.neighbourhood import Neighbourhood
+from oplens.paddle.rules.entry_checks import CHECKS
+from oplens.paddle.rules.link_checks import LINK_CHECKS, check_links
+from oplens.paddle.rules.severity import REPEATED_KEY, TOLERATED
+from oplens_grammar.text import Buffer
+
+_SAMPLE = 16_384
+_KEY = r"""(?:^|[\r\n{,\ufeff])[ \t]*(?:-[ \t]+)?["']?%s["']?[ \t]*:"""
+_FORWARD, _BACKWARD = (re.compile(_KEY % key) for key in ("op", "backward_op"))
+_ARGUMENTS = re.compile(_KEY % "args" + r"""[\s>|"'-]{1,200}\(""")
+
+
+class PaddleDialect(Dialect):
+    name = "paddle"
+    title = "Paddle operator file"
+    file_name = "ops.yaml"
+    usual_folders = ("", "paddle/phi/ops/yaml", "paddle/phi/api/yaml")
+    rules = (
+        *(each.rule for each in YAML_CHECKS),
+        *sorted(
+            [*(each.rule for each in (*CHECKS, *LINK_CHECKS)), TOLERATED, REPEATED_KEY],
+            key=lambda rule: rule.code,
+        ),
+    )
+
+    def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
+        sample = text[:_SAMPLE]
+        if "args" not in sample or not _ARGUMENTS.search(sample):
+            return False
+        return bool(_FORWARD.search(sample) or _BACKWARD.search(sample))
+
+    def analyse(
+        self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None
+    ) -> PaddleAnalysis:
+        sample = buffer.text[:_SAMPLE]
+        is_backward = "backward" in path.name or (
+            "backward_op" in sample and not _FORWARD.search(sample)
+        )
+        files = file_set(path, is_backward, sample, workspace.files)
+        role = Role(files.group, is_backward, files.era)
+        known = previous if isinstance(previous, PaddleAnalysis) else None
+        if known and known.buffer is buffer and known.context == role:
+            return known
+        return PaddleAnalysis(buffer, role, known)
+
+    def cross_checks(
+        self, analysis: Analysis, path: Path, workspace: Workspace
+    ) -> Iterable[Diagnostic]:
+        assert isinstance(analysis, PaddleAnalysis)
+        around = neighbourhood(analysis, path, workspace)
+        return resolve_across(check_links(analysis, around), analysis.document, around.others)
+
+
+PADDLE = PaddleDialect()
+
+
+def neighbourhood(analysis: PaddleAnalysis, path: Path, workspace: Workspace) -> Neighbourhood:
+    text = analysis.buffer.text[:_SAMPLE]
+    files = file_set(path, analysis.context.is_backward, text, workspace.files)
+    analyses = {}
+    for each in (*files.forward, *files.backward):
+        found = analysis if each == path else workspace.analysis(each, PADDLE)
+        assert isinstance(found, PaddleAnalysis)
+        analyses[each] = found
+    return Neighbourhood(files, analyses)

@@ -1,0 +1,102 @@
+"""Which files belong together, and which of Paddle's generators read them."""
+
+from __future__ import annotations
+
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from oplens.engine.files import Files
+
+
+class Group(Enum):
+    """Names resolve within a group, and recur across groups."""
+
+    DENSE = "dense"
+    SPARSE = "sparse"
+    FUSED = "fused"
+    STRINGS = "strings"
+    STATIC = "static"
+    UNVALIDATED = "unvalidated"
+    """Parsed, but never compared with a backward file."""
+
+
+class Era(Enum):
+    OF_2022 = 2022
+    OF_2025 = 2025
+
+
+class Role(NamedTuple):
+    """All that the meaning of an entry depends on, apart from other entries."""
+
+    group: Group
+    is_backward: bool
+    era: Era | None
+    """None for a file on its own. Only what both eras refuse is then an error."""
+
+
+# For each group, pairs of a forward and a backward file, from the folder of ops.yaml.
+_PAIRS: dict[Group, list[tuple[str, str | None]]] = {
+    Group.DENSE: [
+        ("ops.yaml", "backward.yaml"),
+        ("inconsistent/dygraph_ops.yaml", "inconsistent/dygraph_backward.yaml"),
+        ("legacy_ops.yaml", "legacy_backward.yaml"),
+    ],
+    Group.SPARSE: [("sparse_ops.yaml", "sparse_backward.yaml")],
+    Group.FUSED: [("fused_ops.yaml", "fused_backward.yaml")],
+    Group.STRINGS: [("strings_ops.yaml", None)],
+    Group.STATIC: [("legacy/static_ops.yaml", "legacy/static_backward.yaml")],
+    Group.UNVALIDATED: [
+        ("inconsistent/static_ops.yaml", "inconsistent/static_backward.yaml"),
+        ("inconsistent/update_ops.yaml", None),
+        ("inconsistent/onednn_static.yaml", None),
+    ],
+}
+
+
+class FileSet(NamedTuple):
+    root: Path
+    """The folder of ops.yaml."""
+    group: Group
+    era: Era | None
+    forward: list[Path]
+    """The files of the group that exist. Likewise `backward`."""
+    backward: list[Path]
+    is_whole: bool
+    """No file of the group is missing, so a name that resolves nowhere is really unknown."""
+
+
+def file_set(path: Path, is_backward: bool, text: str, files: Files) -> FileSet:
+    root = path.parents[1] if path.parent.name in ("inconsistent", "legacy") else path.parent
+    name = path.relative_to(root).as_posix()
+    group = next((g for g, pairs in _PAIRS.items() if any(name in pair for pair in pairs)), None)
+    era = _era(root, files)
+    if group is None:
+        alone = ([], [path]) if is_backward else ([path], [])
+        return FileSet(root, _guessed_group(path, text), era, *alone, False)
+    other_era = "legacy_" if era is not Era.OF_2022 else "inconsistent/"
+    pairs = [pair for pair in _PAIRS[group] if name in pair or not pair[0].startswith(other_era)]
+    forward, backward = (
+        [root / each for each in side if each] for side in zip(*pairs, strict=True)
+    )
+    is_whole = all(map(files.exists, forward + backward))
+    forward, backward = (list(filter(files.exists, side)) for side in (forward, backward))
+    return FileSet(root, group, era, forward, backward, is_whole)
+
+
+def _era(root: Path, files: Files) -> Era | None:
+    if files.exists(root / "legacy_ops.yaml"):
+        return Era.OF_2022
+    is_recent = any(
+        files.exists(root / each) for each in ("inconsistent", "legacy", "fused_ops.yaml")
+    )
+    return Era.OF_2025 if is_recent else None
+
+
+def _guessed_group(path: Path, text: str) -> Group:
+    for group in (Group.SPARSE, Group.FUSED, Group.STRINGS, Group.STATIC):
+        if group.value in path.name:
+            return group
+    if "@StringTensor" in text:
+        return Group.STRINGS
+    return Group.SPARSE if "sparse_coo ->" in text or "sparse_csr ->" in text else Group.DENSE

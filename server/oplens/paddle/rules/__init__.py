@@ -1,0 +1,1 @@
+"""What Paddle's generators demand, one module for each topic."""

@@ -1,0 +1,51 @@
+"""Runs the rules that compare an entry with those that it is linked to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from oplens.engine.checks import Found, checks_in
+from oplens.paddle.analysis import PaddleAnalysis
+from oplens.paddle.faults import By
+from oplens.paddle.file_sets import Group
+from oplens.paddle.neighbourhood import Neighbourhood
+from oplens.paddle.operators import Operator
+from oplens.paddle.rules import links
+from oplens.paddle.rules.severity import graded
+
+LINK_CHECKS = checks_in(links)
+_HIGHEST_ORDER = 8
+
+
+def check_links(analysis: PaddleAnalysis, around: Neighbourhood) -> Iterator[Found]:
+    """Each entry keeps its findings for as long as its partners stay the same."""
+    if analysis.context.group is Group.UNVALIDATED:
+        return
+    for op in analysis.all_entries():
+        if not (op.backward_name or op.role.is_backward) or "yaml" in op.faults:
+            continue
+        forward = around.named(op.forward.name.text) if op.forward and op.forward.name else None
+        backward = around.backward_of(op)
+        owner = around.owner_of(op) if op.role.is_backward else None
+        is_reached = op.role.is_backward and _is_reached(op, around)
+        basis = forward, backward, owner, is_reached, around.files.forward, around.files.backward
+        is_lost = (op.backward_name and not backward) or (forward and forward is not owner)
+        if op.linked is None or op.linked[0] != basis or is_lost:
+            readers = op.readers | (By.EAGER if is_reached else By.NOBODY)
+            link = links.Link(op, forward, backward, owner, around)
+            faults = [
+                *op.if_reached,
+                *((c.rule, each) for c in LINK_CHECKS for each in c.run(link)),
+            ]
+            op.linked = basis, [each for rule, f in faults for each in graded(rule, [f], readers)]
+        yield from op.linked[1]
+
+
+def _is_reached(op: Operator, around: Neighbourhood) -> bool:
+    """Whether the autograd generator comes to a backward entry, from an operator that it reads."""
+    for _ in range(_HIGHEST_ORDER):
+        owner = around.owner_of(op) if op.readers & By.API else None
+        if owner is None or not owner.role.is_backward:
+            return bool(owner and owner.readers & By.EAGER)
+        op = owner
+    return False

@@ -1,0 +1,251 @@
+"""`args` and `output`, and their copies in `forward`."""
+
+import re
+from collections.abc import Iterator
+
+from oplens.engine.checks import ERROR, Finding, replacement, rule, unknown_word
+from oplens.paddle.faults import By, Fault
+from oplens.paddle.file_sets import Group
+from oplens.paddle.operators import Operator
+from oplens.paddle.vocabulary import API_ATTRIBUTE_TYPES, ATTRIBUTE_TYPES, STORAGE_KINDS
+from oplens_grammar.paddle.fields import TENSOR_TYPES, Parameter, Signature
+from oplens_grammar.text import Span
+from oplens_grammar.tokens import Problem, Word, quoted
+
+# What the generators' own looser patterns still get through.
+_TOLERATED = {
+    "parameter": re.compile(r"(?P<type>\S+) +[^=\s][^=]*(?:=\s*[^=\s][^=]*)?"),
+    "output": re.compile(r"\W*Tensor(?:\[\])?(?![\w\[\]]).*", re.DOTALL),
+    "call": re.compile(r"[^(]*\(.*", re.DOTALL),
+}
+
+
+def signatures(op: Operator) -> list[Signature]:
+    return [op.signature, op.forward] if op.forward else [op.signature]
+
+
+@rule("PD010", "malformed-paddle-string", ERROR)
+def malformed_paddle_string(op: Operator) -> Iterator[Fault]:
+    """`args`, `output`, `forward`, `inplace`, `view`, a call or `kernel.func` cannot be read.
+
+    Bad:
+        - op : glow
+          args : (Tensor x, int)
+          output : Tensor
+          invoke : shine(x)
+
+    Good:
+        - op : glow
+          args : (Tensor x, int level)
+          output : Tensor
+          invoke : shine(x)
+    """
+    for path, problems in op.problems.items():
+        for problem in problems:
+            yield Fault(
+                _refusers(op, path, problem) | By.SENSE,
+                Finding(op.at(problem.span), problem.message),
+            )
+    for type_, name, _, _ in (each for one in signatures(op) for each in one.inputs):
+        gap = Span(type_.span.end, name.span.start)
+        if (
+            op.block.text.startswith("  ", gap.start)
+            and "\n" not in op.block.text[gap.start : gap.end]
+        ):
+            repair = replacement(op.at(gap), " ", safe=True)
+            yield Fault(By.API, Finding(op.at(gap), "put just one space here", (), (repair,)))
+
+
+def _refusers(op: Operator, path: str, problem: Problem) -> By:
+    text = " ".join(op.block.text[problem.span.start : problem.span.end].split())
+    tolerated = _TOLERATED[problem.kind].fullmatch(text) if problem.kind in _TOLERATED else None
+    if path in ("inplace", "view"):
+        arrows = text.count("->")
+        by = By.PARSER if arrows != 1 and op.has_kernel else By.NOBODY
+        has_pair = re.search(r"\w\s*->\s*\w", text)
+        return by if has_pair or op.role.is_backward else by | By.API
+    if path == "kernel.func":
+        return _kernel_refusers(op, text) if op.has_kernel else By.NOBODY
+    if path == "invoke":
+        return By.NOBODY if tolerated else By.RECENT_PARSER
+    if path == "composite":
+        return By.NOBODY if re.search(r"\w\w\s*\([^)]+\)", text) else By.RECENT_PARSER
+    if problem.kind == "output":
+        is_typed = text.partition("{")[0].partition("(")[0].strip() in TENSOR_TYPES
+        is_cut = ("(" in text) == (")" in text)
+        return (By.NOBODY if is_typed and is_cut else By.EAGER) if tolerated else By.PARSER | By.API
+    if problem.kind == "parameter":
+        is_known = tolerated and tolerated["type"] in (*TENSOR_TYPES, *ATTRIBUTE_TYPES)
+        return By.NOBODY if is_known else By.PARSER | By.EAGER
+    return By.PARSER | By.API
+
+
+def _kernel_refusers(op: Operator, text: str) -> By:
+    """The generators take each word for a kernel, with any braces that follow it."""
+    braces = re.findall(r"(?<!\w)\w+\s*(?:\{([^{}]+)\})?", text, re.ASCII)
+    for kinds in filter(None, braces):
+        if "->" not in kinds or any(
+            k.strip() not in STORAGE_KINDS for k in re.split(",|->", kinds)
+        ):
+            return By.RECENT_PARSER | By.API
+    needs_braces = len(braces) != 1 or op.role.group is Group.SPARSE
+    return By.API if needs_braces and not (braces and all(braces)) else By.NOBODY
+
+
+@rule("PD011", "unknown-paddle-type", ERROR, breaks="signature")
+def unknown_paddle_type(op: Operator) -> Iterator[Fault]:
+    """An argument or output has a type that the generators do not know.
+
+    Bad:
+        - op : glow
+          args : (Tensor x, string mode)
+          output : Tensor
+          invoke : shine(x)
+
+    Good:
+        - op : glow
+          args : (Tensor x, str mode)
+          output : Tensor
+          invoke : shine(x)
+    """
+    for signature in signatures(op):
+        for type_ in (each.type for each in signature.attributes):
+            by = By.NOBODY if type_.text in ATTRIBUTE_TYPES else By.PARSER
+            by |= By.NOBODY if type_.text in API_ATTRIBUTE_TYPES else By.EAGER
+            if by & By.PARSER and by & By.EAGER:
+                yield Fault(by | By.SENSE, _unknown(op, type_, (*TENSOR_TYPES, *ATTRIBUTE_TYPES)))
+            elif op.role.is_backward and "(" in type_.text:
+                message = "in a backward entry, write plain `Scalar`"
+                repairs = (replacement(op.at(type_), "Scalar", safe=False),)
+                yield Fault(by | By.EAGER, Finding(op.at(type_), message, repairs=repairs))
+            elif by:
+                who = "the parser" if by & By.PARSER else "the C++ API"
+                yield Fault(by, Finding(op.at(type_), f"{who} does not know {quoted(type_.text)}"))
+        for type_ in (
+            each.type for each in signature.outputs if each.type.text not in TENSOR_TYPES
+        ):
+            by = By.API if type_.text == "SelectedRows" else By.API | By.PARSER
+            yield Fault(by, _unknown(op, type_, TENSOR_TYPES))
+
+
+def _unknown(op: Operator, word: Word, known: tuple[str, ...]) -> Finding:
+    advice = "use `Tensor` or `Tensor[]`" if known is TENSOR_TYPES else ""
+    return unknown_word(op.at(word), word.text, f"unknown type {quoted(word.text)}", known, advice)
+
+
+@rule("PD012", "paddle-argument-order", ERROR, needs="signature", breaks="signature")
+def paddle_argument_order(op: Operator) -> Iterator[Fault]:
+    """A tensor follows an attribute, or an attribute without a default follows one with a default.
+
+    Bad:
+        - op : glow
+          args : (int level, Tensor x)
+          output : Tensor
+          invoke : shine(x)
+
+    Good:
+        - op : glow
+          args : (Tensor x, int level)
+          output : Tensor
+          invoke : shine(x)
+    """
+    for signature in signatures(op):
+        attribute: Parameter | None = None
+        for each in signature.parameters:
+            if each.is_input and attribute:
+                first = quoted(signature.attributes[0].name.text)
+                message = f"tensors come first; move this before {first}"
+                yield Fault(By.PARSER | By.API, Finding(op.at(each.span), message))
+                break
+            if not each.is_input and attribute and attribute.default and not each.default:
+                message = f"this follows {quoted(attribute.name.text)}, so it needs a default too"
+                yield Fault(By.PARSER, Finding(op.at(each.span), message))
+                break
+            attribute = attribute if each.is_input else each
+
+
+@rule("PD013", "invalid-paddle-default", ERROR)
+def invalid_paddle_default(op: Operator) -> Iterator[Fault]:
+    """A tensor has a default, or that of a `DataType` or `DataLayout` does not name its type.
+
+    Bad:
+        - op : glow
+          args : (Tensor x, DataType dtype = FLOAT32)
+          output : Tensor
+          invoke : shine(x)
+
+    Good:
+        - op : glow
+          args : (Tensor x, DataType dtype = DataType::FLOAT32)
+          output : Tensor
+          invoke : shine(x)
+    """
+    for type_, _, default, _ in (each for one in signatures(op) for each in one.parameters):
+        if default and type_.text in TENSOR_TYPES:
+            message = "a tensor has no default; list it under `optional` instead"
+            yield Fault(By.EAGER | By.SENSE, Finding(op.at(default), message))
+        elif (
+            default and type_.text in ("DataType", "DataLayout") and type_.text not in default.text
+        ):
+            is_own = any(each.default is default for each in op.signature.parameters)
+            by = By.PARSER if is_own else By.NOBODY
+            yield Fault(by, Finding(op.at(default), f"write this as `{type_.text}::…`"))
+
+
+@rule("PD014", "invalid-output-size", ERROR, needs="signature keys")
+def invalid_output_size(op: Operator) -> Iterator[Fault]:
+    """A single tensor has a size in braces, or a list that a kernel fills has none.
+
+    Bad:
+        - op : glow
+          args : (Tensor x)
+          output : Tensor(out){2}
+          invoke : shine(x)
+
+    Good:
+        - op : glow
+          args : (Tensor x)
+          output : Tensor[](out){2}
+          invoke : shine(x)
+    """
+    for output in (each for signature in signatures(op) for each in signature.outputs):
+        if output.size and output.type.text != "Tensor[]":
+            yield Fault(By.PARSER, Finding(op.at(output.size), "only a `Tensor[]` has a size"))
+    outputs = op.signature.outputs
+    # The caller of a gradient sizes a lone list itself.
+    is_exempt = len(outputs) == 1 and op.role.is_backward
+    for output in (
+        outputs if op.has_kernel and op.role.group is not Group.SPARSE and not is_exempt else ()
+    ):
+        if output.type.text == "Tensor[]" and not output.size:
+            message = "say how many tensors this holds, as in `{x.size()}`"
+            yield Fault(By.API, Finding(op.at(output.span), message))
+
+
+@rule("PD015", "repeated-paddle-name", ERROR, needs="signature")
+def repeated_paddle_name(op: Operator) -> Iterator[Fault]:
+    """Two arguments have one name.
+
+    Bad:
+        - op : glow
+          args : (Tensor x, Tensor x)
+          output : Tensor
+          invoke : shine(x)
+
+    Good:
+        - op : glow
+          args : (Tensor x, Tensor y)
+          output : Tensor
+          invoke : shine(x)
+    """
+    seen: dict[str, Word] = {}
+    for name in (each.name for each in op.signature.parameters):
+        if (first := seen.setdefault(name.text, name)) is not name:
+            related = ((op.at(first), "first used here"),)
+            # An operator with a gradient takes its names from the `forward` line.
+            is_read = op.role.is_backward or not op.backward_name
+            is_tensor = is_read and op.input_names.count(name.text) > 1
+            yield Fault(
+                By.SENSE | (By.EAGER if is_tensor else By.NOBODY),
+                Finding(op.at(name), f"{quoted(name.text)} is already taken", related),
+            )
