@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from oplens.engine.checks import resolve_across
 from oplens.engine.diagnostics import Diagnostic
-from oplens.engine.dialect import Analysis, Dialect
+from oplens.engine.dialect import Analysis, Dialect, Toolchain
 from oplens.engine.list_analysis import YAML_CHECKS
 from oplens.engine.workspace import Workspace
 from oplens.paddle.analysis import PaddleAnalysis
@@ -18,6 +19,11 @@ from oplens.paddle.rules.entry_checks import CHECKS
 from oplens.paddle.rules.link_checks import LINK_CHECKS, check_links
 from oplens.paddle.rules.severity import REPEATED_KEY, TOLERATED
 from oplens_grammar.text import Buffer
+
+if TYPE_CHECKING:
+    from oplens.engine.builds import Builder
+    from oplens.engine.changes import Change
+    from oplens.engine.features import Features
 
 _SAMPLE = 16_384
 _KEY = r"""(?:^|[\r\n{,\ufeff])[ \t]*(?:-[ \t]+)?["']?%s["']?[ \t]*:"""
@@ -64,6 +70,30 @@ class PaddleDialect(Dialect):
         assert isinstance(analysis, PaddleAnalysis)
         around = neighbourhood(analysis, path, workspace)
         return resolve_across(check_links(analysis, around), analysis.document, around.others)
+
+    def features(self, analysis: Analysis, path: Path, workspace: Workspace) -> Features:
+        from oplens.paddle.features.file import PaddleFile
+        from oplens.paddle.features.requests import PaddleFeatures
+
+        assert isinstance(analysis, PaddleAnalysis)
+        return PaddleFeatures(PaddleFile(analysis, path, workspace))
+
+    def changes(
+        self, old: tuple[str, Buffer], new: tuple[str, Buffer], path: Path, workspace: Workspace
+    ) -> list[Change] | None:
+        from oplens.paddle.comparison import compare
+
+        return compare(old, new, path, workspace)
+
+    def builder(self, path: Path, workspace: Workspace) -> Builder | None:
+        from oplens.paddle.building import paddle_builder
+
+        return paddle_builder(path, workspace)
+
+    def toolchain(self, path: Path, workspace: Workspace) -> Toolchain | None:
+        from oplens.paddle.building import paddle_toolchain
+
+        return paddle_toolchain(path, workspace)
 
 
 PADDLE = PaddleDialect()

@@ -1,0 +1,1 @@
+"""What an editor can ask about a forward or backward file."""
