@@ -12,7 +12,6 @@ from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.derivatives.analysis import DerivativesAnalysis
 from oplens.aten.derivatives.dialect import DERIVATIVES
 from oplens.aten.dialects import ATEN, TAGS
-from oplens.aten.rules.generator import GENERATOR_FAILURE
 from oplens.aten.torchgen_layout import Layout, find_torchgen, layout_of, torchgen_root
 from oplens.engine.builds import BuildOptions
 from oplens.engine.checks import Other, resolve_across
@@ -21,6 +20,7 @@ from oplens.engine.dialect import Analysis
 from oplens.engine.driver_builder import DriverBuilder
 from oplens.engine.errors import UserError
 from oplens.engine.generator_child import Generator
+from oplens.engine.generator_rules import GENERATOR_FAILURE
 from oplens.engine.meaning import digest
 from oplens.engine.settings import did_you_mean
 from oplens.engine.snapshots import Snapshot, stamp_of

@@ -18,11 +18,11 @@ from oplens.aten.profiles.model import Profile
 from oplens.aten.rules.across_families import misspelt_variant
 from oplens.aten.rules.entry_checks import ENTRY_CHECKS
 from oplens.aten.rules.family_checks import FAMILY_CHECKS
-from oplens.aten.rules.generator import GENERATOR_FAILURE
 from oplens.aten.tags_file import TAG_RULES, TagsAnalysis
 from oplens.engine.checks import checks_in
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect, Toolchain
+from oplens.engine.generator_rules import GENERATOR_FAILURE
 from oplens.engine.list_analysis import YAML_CHECKS
 from oplens.engine.workspace import Workspace
 from oplens.executorch.recognition import is_kernel_file

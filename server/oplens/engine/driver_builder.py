@@ -83,7 +83,11 @@ class DriverBuilder(Builder, Generic[_S]):
     def folder(self, options: BuildOptions) -> Path:
         if options.out:
             return Path(os.path.abspath(options.out))
-        return cache_folder() / "builds" / _key_of(self.path) / self.folder_name
+        return cache_folder() / "builds" / _key_of(self.main_input()) / self.folder_name
+
+    def main_input(self) -> Path:
+        """Files that are built together have the same one, and so the same default folder."""
+        return self.path
 
     async def prepare(self, options: BuildOptions) -> None:
         self._is_prepared = True
