@@ -64,9 +64,10 @@ def test_codes_and_names_are_unique():
     assert len({rule.name for rule in ALL_RULES}) == len(ALL_RULES)
 
 
-def test_only_what_needs_a_build_or_another_tree_lacks_examples():
+def test_only_what_a_docstring_cannot_show_lacks_examples():
     lacking = {rule.name for rule in ALL_RULES if not rule.has_examples}
-    assert lacking <= {"generator-failure", "signature-drift", "operator-not-in-aten"}
+    needing_more_than_a_file = {"generator-failure", "signature-drift", "operator-not-in-aten"}
+    assert lacking <= needing_more_than_a_file | {"tab-in-paddle-file"}
 
 
 @each(RULES)

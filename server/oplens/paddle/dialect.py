@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 _SAMPLE = 16_384
 _KEY = r"""(?:^|[\r\n{,\ufeff])[ \t]*(?:-[ \t]+)?["']?%s["']?[ \t]*:"""
 _FORWARD, _BACKWARD = (re.compile(_KEY % key) for key in ("op", "backward_op"))
-_ARGUMENTS = re.compile(_KEY % "args" + r"""[\s>|"'-]{1,200}\(""")
+# Other formats have `op` too. Any one of these marks Paddle's, so another may be missing.
+_SIGNS = re.compile(
+    _KEY % "(?:args|output|infer_meta)" + r"""[\s>|{"'-]{1,200}(?:\(|Tensor\b|func\b)"""
+)
 
 
 class PaddleDialect(Dialect):
@@ -46,9 +49,9 @@ class PaddleDialect(Dialect):
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         sample = text[:_SAMPLE]
-        if "args" not in sample or not _ARGUMENTS.search(sample):
-            return False
-        return bool(_FORWARD.search(sample) or _BACKWARD.search(sample))
+        if "backward_op" in sample and _BACKWARD.search(sample):
+            return True
+        return bool("op" in sample and _FORWARD.search(sample) and _SIGNS.search(sample))
 
     def analyse(
         self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None

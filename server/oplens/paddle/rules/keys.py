@@ -173,20 +173,7 @@ def wrong_paddle_value(op: Operator) -> Iterator[Fault]:
 
 @rule("PD004", "tab-in-paddle-file", ERROR)
 def tab_in_paddle_file(op: Operator) -> Iterator[Fault]:
-    """A line has a tab outside quotes and comments, which the generators' YAML parser refuses.
-
-    Bad:
-        - op : glow
-          args : (Tensor x, int level)\t
-          output : Tensor
-          invoke : shine(x)
-
-    Good:
-        - op : glow
-          args : (Tensor x, int level)
-          output : Tensor
-          invoke : shine(x)
-    """
+    """A line has a tab outside quotes and comments, which the generators' YAML parser refuses."""
     start, end = op.node.span if op.node else (0, 0)
     text = op.block.text
     for found in _TAB.finditer(text, start, line_at(text, end).end) if "\t" in text else ():

@@ -62,15 +62,16 @@ def backward_without_forward(link: Link) -> Iterator[Fault]:
     """The operator that `forward` names does not exist, or has no `backward`.
 
     Bad:
-        []
+        - op : glow
+          args : (Tensor x)
+          output : Tensor(out)
+          invoke : shine(x)
         #- backward.yaml
         - backward_op : glow_grad
           forward : glow (Tensor x) -> Tensor(out)
           args : (Tensor out_grad)
           output : Tensor(x_grad)
           invoke : shine(out_grad)
-        #- legacy_ops.yaml
-        []
 
     Good:
         - op : glow
