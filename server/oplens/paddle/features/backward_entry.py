@@ -1,0 +1,96 @@
+"""The keys and values of a new backward entry."""
+
+from __future__ import annotations
+
+from oplens.paddle.faults import By
+from oplens.paddle.file_sets import Group
+from oplens.paddle.operators import Operator
+from oplens.paddle.rules.gradients import GRADIENT
+from oplens.paddle.vocabulary import SELECTORS, cpp_kind
+from oplens_grammar.yaml.writing import Value
+
+# By the number of tensors, Paddle's functions that shape each gradient like its tensor.
+_LIKE_THE_INPUTS = {
+    1: "UnchangedInferMeta",
+    2: "GeneralBinaryGradInferMeta",
+    3: "GeneralTernaryGradInferMeta",
+    4: "GeneralQuaternaryGradInferMeta",
+    5: "GeneralQuinaryGradInferMeta",
+}
+_Typed = list[tuple[str, str]]
+
+
+def backward_entry(op: Operator, name: str) -> dict[str, Value] | None:
+    """It takes every input and gives every gradient. None if nothing can be differentiated."""
+    signature = op.signature
+    hidden, optional = ({w.text for w in op.names(key)} for key in ("intermediate", "optional"))
+    if op.faults & {"yaml", "signature"} or not signature.inputs:
+        return None
+    copies = _copied_names(op.input_names + op.output_names, op.argument_names)
+    types = [each.type.text for each in signature.inputs] + [e.type.text for e in signature.outputs]
+    tensors, count = list(zip(types, copies, strict=True)), len(signature.inputs)
+    inputs, outputs = tensors[:count], tensors[count:]
+    kept = [index for index, each in enumerate(op.output_names) if each not in hidden]
+    if not kept:
+        return None
+    gradients = [(outputs[index][0], outputs[index][1] + GRADIENT) for index in kept]
+    attributes = [(cpp_kind(each.type.text), each.name.text) for each in signature.attributes]
+    # The kernel of a gradient is chosen by the tensors alone.
+    passed = [each for each in attributes if each[0] not in SELECTORS.values()]
+    results = ", ".join(f"{type_}({each})" for type_, each in outputs)
+    entry: dict[str, Value] = {
+        "backward_op": name,
+        "forward": f"{op.name} ({_listed(inputs + attributes)}) -> {results}",
+        "args": f"({_listed(inputs + gradients + passed)})",
+        "output": ", ".join(
+            f"{type_}({each}{GRADIENT})" + (f"{{{each}.size()}}" if type_ == "Tensor[]" else "")
+            for type_, each in inputs
+        ),
+        "infer_meta": {"func": _infer_meta(name, inputs), "param": copies[:count]},
+        "kernel": {"func": _kernels(op, name, kept), "data_type": gradients[0][1]},
+    }
+    originals = op.input_names + [op.output_names[index] for index in kept]
+    pairs = zip(originals, inputs + gradients, strict=True)
+    if may_be_absent := [each for original, (_, each) in pairs if original in optional]:
+        entry["optional"] = ", ".join(may_be_absent)
+    if op.role.group is Group.FUSED and op.readers & By.API:
+        entry["support_dygraph_mode"] = True
+    return entry
+
+
+def _copied_names(names: list[str], taken: list[str]) -> list[str]:
+    """For the `forward` line: all different, and none that would be read as a gradient."""
+    copies: list[str] = []
+    for name in names:
+        copy = f"grad_{name.removesuffix(GRADIENT)}" if name.endswith(GRADIENT) else name
+        while (
+            copy in copies or (copy != name and copy in (*names, *taken)) or copy.endswith(GRADIENT)
+        ):
+            copy += "_value"
+        copies.append(copy)
+    return copies
+
+
+def _listed(parameters: _Typed) -> str:
+    return ", ".join(map(" ".join, parameters))
+
+
+def _infer_meta(name: str, inputs: _Typed) -> str:
+    own = name.title().replace("_", "") + "InferMeta"
+    if all(type_ == "Tensor" for type_, _ in inputs):
+        return _LIKE_THE_INPUTS.get(len(inputs), own)
+    return "UnchangedMultiInferMeta" if len(inputs) == 1 else own
+
+
+def _kernels(op: Operator, name: str, kept: list[int]) -> str:
+    """In a sparse file, one for each kernel of the operator, with its storage kinds mirrored."""
+    if op.role.group is not Group.SPARSE:
+        return name
+    tensors, found = len(op.signature.inputs), []
+    for kernel in op.kernels:
+        inputs, outputs = ([each.text for each in side or ()] for side in kernel[1:])
+        if len(inputs) == tensors and len(outputs) > kept[-1]:
+            taken = ", ".join(inputs + [outputs[index] for index in kept])
+            found.append(f"{kernel.name.text}{GRADIENT}{{{taken} -> {', '.join(inputs)}}}")
+    taken, given = (", ".join(["sparse_coo"] * n) for n in (tensors + len(kept), tensors))
+    return ", ".join(found) or f"{name}{{{taken} -> {given}}}"
