@@ -6,6 +6,7 @@ import os
 import runpy
 import sys
 import traceback
+from importlib import import_module
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -23,6 +24,10 @@ class Driver(BaseDriver):
     def __init__(self, setup: dict[str, Any]) -> None:
         self._root = setup["root"]
         self._places: dict[str, tuple[str, int]] = {}
+        # Most of a run is spent reading YAML, and libyaml gives the same values far sooner.
+        yaml = vars(import_module("yaml"))
+        for name in ("SafeLoader", "FullLoader"):
+            yaml[name] = yaml.get(f"C{name}", yaml[name])
 
     def owner(self, task: dict[str, Any]) -> str:
         return str(task["owner"])
