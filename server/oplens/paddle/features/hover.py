@@ -15,6 +15,7 @@ from oplens.paddle.features.file import PaddleFile
 from oplens.paddle.features.pages import kernel_page, name_page, operator_page
 from oplens.paddle.operators import Operator
 from oplens.paddle.rules.keys import written_pairs
+from oplens_grammar.paddle.fields import Output, Parameter
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import Word, quoted
 from oplens_grammar.yaml.nodes import Scalar
@@ -56,7 +57,8 @@ def _topics(file: PaddleFile, op: Operator) -> Iterator[_Topic]:
         if word:
             yield word.span, partial(_named_page, file, word.text)
     for signature in filter(None, (op.signature, op.forward)):
-        for each in (*signature.parameters, *signature.outputs):
+        parts: list[Parameter | Output] = [*signature.parameters, *signature.outputs]
+        for each in parts:
             yield each.type.span, partial(glossary.type_, each.type.text)
             yield each.name.span, partial(name_page, op, each.name.text, signature)
     for kernel in op.kernels:
