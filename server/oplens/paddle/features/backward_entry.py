@@ -21,7 +21,7 @@ _Typed = list[tuple[str, str]]
 
 
 def backward_entry(op: Operator, name: str) -> dict[str, Value] | None:
-    """It takes every input and gives every gradient. None if nothing can be differentiated."""
+    """It takes the inputs and gives their gradients. None if nothing can be differentiated."""
     signature = op.signature
     hidden, optional = ({w.text for w in op.names(key)} for key in ("intermediate", "optional"))
     if op.faults & {"yaml", "signature"} or not signature.inputs:
@@ -31,8 +31,12 @@ def backward_entry(op: Operator, name: str) -> dict[str, Value] | None:
     tensors, count = list(zip(types, copies, strict=True)), len(signature.inputs)
     inputs, outputs = tensors[:count], tensors[count:]
     kept = [index for index, each in enumerate(op.output_names) if each not in hidden]
-    if not kept:
+    # The autograd generator fails to save a tensor that is both optional and overwritten.
+    unsaved = optional & {each.input.text for each in op.inplace}
+    saved = [index for index, each in enumerate(op.input_names) if each not in unsaved]
+    if not kept or not saved:
         return None
+    declared, inputs = inputs, [inputs[index] for index in saved]
     gradients = [(outputs[index][0], outputs[index][1] + GRADIENT) for index in kept]
     attributes = [(cpp_kind(each.type.text), each.name.text) for each in signature.attributes]
     # The kernel of a gradient is chosen by the tensors alone.
@@ -40,16 +44,18 @@ def backward_entry(op: Operator, name: str) -> dict[str, Value] | None:
     results = ", ".join(f"{type_}({each})" for type_, each in outputs)
     entry: dict[str, Value] = {
         "backward_op": name,
-        "forward": f"{op.name} ({_listed(inputs + attributes)}) -> {results}",
+        "forward": f"{op.name} ({_listed(declared + attributes)}) -> {results}",
         "args": f"({_listed(inputs + gradients + passed)})",
         "output": ", ".join(
             f"{type_}({each}{GRADIENT})" + (f"{{{each}.size()}}" if type_ == "Tensor[]" else "")
             for type_, each in inputs
         ),
-        "infer_meta": {"func": _infer_meta(name, inputs), "param": copies[:count]},
-        "kernel": {"func": _kernels(op, name, kept), "data_type": gradients[0][1]},
+        "infer_meta": {"func": _infer_meta(name, inputs), "param": [each for _, each in inputs]},
+        "kernel": {"func": _kernels(op, name, saved, kept), "data_type": gradients[0][1]},
     }
-    originals = op.input_names + [op.output_names[index] for index in kept]
+    originals = [op.input_names[index] for index in saved] + [
+        op.output_names[index] for index in kept
+    ]
     pairs = zip(originals, inputs + gradients, strict=True)
     if may_be_absent := [each for original, (_, each) in pairs if original in optional]:
         entry["optional"] = ", ".join(may_be_absent)
@@ -82,15 +88,16 @@ def _infer_meta(name: str, inputs: _Typed) -> str:
     return "UnchangedMultiInferMeta" if len(inputs) == 1 else own
 
 
-def _kernels(op: Operator, name: str, kept: list[int]) -> str:
+def _kernels(op: Operator, name: str, saved: list[int], kept: list[int]) -> str:
     """In a sparse file, one for each kernel of the operator, with its storage kinds mirrored."""
     if op.role.group is not Group.SPARSE:
         return name
-    tensors, found = len(op.signature.inputs), []
+    found = []
     for kernel in op.kernels:
         inputs, outputs = ([each.text for each in side or ()] for side in kernel[1:])
-        if len(inputs) == tensors and len(outputs) > kept[-1]:
+        if len(inputs) > saved[-1] and len(outputs) > kept[-1]:
+            inputs = [inputs[index] for index in saved]
             taken = ", ".join(inputs + [outputs[index] for index in kept])
             found.append(f"{kernel.name.text}{GRADIENT}{{{taken} -> {', '.join(inputs)}}}")
-    taken, given = (", ".join(["sparse_coo"] * n) for n in (tensors + len(kept), tensors))
+    taken, given = (", ".join(["sparse_coo"] * n) for n in (len(saved + kept), len(saved)))
     return ", ".join(found) or f"{name}{{{taken} -> {given}}}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from oplens.engine.features import Location
@@ -34,7 +34,7 @@ class Target(NamedTuple):
         return self.around.locate(self.op.at_name)
 
 
-def other_groups(file: PaddleFile, groups: Collection[Group] = Group) -> Iterator[Neighbourhood]:
+def other_groups(file: PaddleFile, groups: Iterable[Group] = Group) -> Iterator[Neighbourhood]:
     for group in groups:
         path = file.around.files.root / _FIRST_FILES[group]
         if group is not file.around.files.group and file.workspace.files.exists(path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from oplens.aten.renaming.safety import require_editable, require_valid, verified
@@ -25,6 +26,7 @@ from oplens.paddle.vocabulary import HANDWRITTEN_AUTOGRAD
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 
+_FORWARD_NAME = re.compile(r"[a-z][a-z0-9_]+")
 _NO_STRINGS_IN_YAML = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 
 
@@ -67,6 +69,8 @@ def _operator_edits(file: PaddleFile, target: Target, written: str, new: str) ->
     old, new = op.name.removesuffix("_"), new.removesuffix("_")
     if op.name in HANDWRITTEN_AUTOGRAD and op.role.group is Group.DENSE:
         raise UserError(f"Paddle's generators know {quoted(op.name)} by its name")
+    if op.backward_name and not _FORWARD_NAME.fullmatch(new):
+        raise UserError("a `forward` line needs a lower-case name of two characters or more")
     stems = (each.name.removesuffix("_") for each in _chain(op, around))
     renames = {
         stem: new + stem.removeprefix(old) for stem in stems if f"{stem}_".startswith(f"{old}_")
