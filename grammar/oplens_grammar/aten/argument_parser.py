@@ -20,7 +20,8 @@ ANNOTATION = "annotation"
 
 MAX_TYPE_DEPTH = 16
 
-_ANNOTATION = re.compile(r"[\w.]+[?\[\]\d]*\(([^)]*)\)?")
+_ANNOTATION = re.compile(r"[\w.]+(?:[?\[\]][?\[\]\d]*)?\(([^)]*)\)?")
+_PLAIN_ARGUMENT = re.compile(r"([^ =]+) (\w+)(?:=([^=\n]+))?")
 _TYPE_AND_NAME = re.compile(r"(.*?[\w?\])])(?:(?<=\W)| )(\w+)")
 
 
@@ -48,6 +49,15 @@ def _parser() -> Lark:
 @lru_cache(maxsize=16384)
 def parse_piece(text: str, start_rule: str) -> Argument | None:
     """Only text that torchgen accepts, given a base type that fits. Spans index the text."""
+    # Most arguments differ only in name and default, so the grammar sees each type once.
+    if start_rule == "argument" and (plain := _PLAIN_ARGUMENT.fullmatch(text)):
+        like = _parsed(f"{plain[1]} x", start_rule)
+        return like and like._replace(name=plain[2], default=plain[3], end=len(text))
+    return _parsed(text, start_rule)
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str, start_rule: str) -> Argument | None:
     try:
         parts: Any = _parser().parse(text, start=start_rule)
     except UnexpectedInput:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oplens.engine.cpp_listing import list_sources
+
 if TYPE_CHECKING:
     from oplens.engine.cpp_index import CppIndex
 
@@ -30,13 +32,12 @@ class Sources:
         return self._indexes[key]
 
     def _first_index(self, roots: Roots) -> CppIndex | None:
-        from oplens.engine.cpp_files import list_sources
-        from oplens.engine.cpp_index import CppIndex
-        from oplens.engine.cpp_workers import scan_all
-
         paths = list_sources(roots)
         if not paths:
             return None
+        from oplens.engine.cpp_index import CppIndex
+        from oplens.engine.cpp_workers import scan_all
+
         index = CppIndex(scan_all(paths))
         for _ in index.build():
             pass

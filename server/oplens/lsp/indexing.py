@@ -14,8 +14,9 @@ from uuid import uuid4
 
 from lsprotocol import types
 
-from oplens.engine.cpp_files import is_listed, list_sources, scan_file, scan_text
+from oplens.engine.cpp_files import scan_file, scan_text
 from oplens.engine.cpp_index import CppIndex
+from oplens.engine.cpp_listing import is_listed, list_sources
 from oplens.engine.cpp_workers import job, read_scans, worker_command
 from oplens.engine.files import CPP_SUFFIXES, Files, stamp_of
 from oplens.engine.sources import Roots, Sources
