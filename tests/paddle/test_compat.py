@@ -5,7 +5,8 @@ import pytest
 from oplens.dialects import DIALECTS
 from oplens.engine.settings import Settings
 from oplens.engine.workspace import Workspace
-from tests.checking import SHARED, check_files, needs_shared, workspace_with
+from oplens_grammar.text import Buffer
+from tests.checking import SHARED, needs_shared, workspace_with
 
 NAME = "op_compat.yaml"
 OPS = """\
@@ -23,14 +24,17 @@ BACKWARD = """\
   output : Tensor(ray_grad)
   invoke : shine(out_grad)
 """
+FILLER = "- {op : shine, args : (Tensor x), output : Tensor, invoke : shine_impl(x)}"
 PAIR = {"ops.yaml": OPS, "backward.yaml": BACKWARD}
 OTHERS = ("fused_ops.yaml", "legacy/static_ops.yaml", "inconsistent/static_ops.yaml")
-RECENT = PAIR | dict.fromkeys(OTHERS, "[]")
-OLD = PAIR | {"legacy_ops.yaml": "[]"}
+RECENT = PAIR | dict.fromkeys(OTHERS, FILLER)
+OLD = PAIR | {"legacy_ops.yaml": FILLER}
 
 
 def codes(text, files=RECENT):
-    return " ".join(each.rule.code for each in check_files({NAME: text} | files)[NAME])
+    workspace, path = workspace_with(text, name=NAME)
+    workspace.files.open.update((path.parent / name, Buffer(each)) for name, each in files.items())
+    return " ".join(each.rule.code for each in workspace.check(path).diagnostics)
 
 
 @pytest.mark.parametrize(

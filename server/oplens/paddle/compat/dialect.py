@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from oplens.engine.diagnostics import Diagnostic, Rule
 from oplens.engine.dialect import Analysis, Dialect
+from oplens.engine.recognition import SAMPLE, key_pattern
 from oplens.engine.workspace import Workspace
 from oplens.paddle.dialect import PADDLE
 from oplens.paddle.file_sets import file_set
@@ -18,8 +19,7 @@ from oplens_grammar.text import Buffer
 if TYPE_CHECKING:
     from oplens.engine.features import Features
 
-_SAMPLE = 16_384
-_OPERATOR = r"""(?:^|[\r\n{,\ufeff])[ \t]*(?:-[ \t]+)?["']?op["']?[ \t]*:"""
+_OPERATOR = key_pattern("op")
 _EXTRA = r"""\bextra["']? *:[\s{]{1,200}["']?attrs["']? *:[-\s\["']{1,200}[\w\[\]]+ +\w+ *="""
 
 
@@ -36,11 +36,11 @@ class CompatDialect(Dialect):
         return RULES
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
-        sample = text[:_SAMPLE]
+        sample = text[:SAMPLE]
         if path.name == self.file_name and workspace.files.exists(path.with_name("ops.yaml")):
             return True
         is_likely = "op_compat" in path.name or ("extra" in sample and re.search(_EXTRA, sample))
-        return bool(is_likely and path.suffix != ".py" and re.search(_OPERATOR, sample))
+        return bool(is_likely and path.suffix != ".py" and _OPERATOR.search(sample))
 
     def analyse(
         self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None

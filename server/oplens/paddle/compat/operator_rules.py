@@ -174,7 +174,7 @@ def unknown_compat_argument(subject: Subject) -> Iterator[Fault]:
         #- ops.yaml
         - {op : glow, args : (Tensor x), output : Tensor, invoke : shine(x)}
         #- legacy_ops.yaml
-        []
+        - {op : shine, args : (Tensor x), output : Tensor, invoke : shine_impl(x)}
 
     Good:
         - op : glow

@@ -24,8 +24,7 @@ def missing_compat_name(entry: Entry) -> Iterator[Fault]:
         - op : glow (old_glow)
     """
     if "op" not in entry.pairs:
-        first = next(iter(entry.pairs.values()))
-        yield Fault(True, Finding(entry.at(first.key), "this entry needs `op`"))
+        yield Fault(True, Finding(entry.at(members_of(entry.node)[0]), "this entry needs `op`"))
     if (pair := entry.pairs.get("drop_empty_grad")) and "backward" not in entry.pairs:
         message = "`drop_empty_grad` needs `backward`, to say whose outputs these are"
         yield Fault(entry.is_recent, Finding(entry.at(pair.key), message))

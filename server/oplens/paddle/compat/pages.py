@@ -40,7 +40,7 @@ def argument_page(op: Operator, name: str, type_: str) -> Page:
 def arguments(op: Operator, *kinds: str) -> Iterator[tuple[Word, str]]:
     """Each name with its type. `kinds` are of RENAMINGS; by default, all."""
     declared = op.signature
-    parts = (declared.inputs, declared.attributes, declared.outputs)
-    for kind, members in zip(RENAMINGS, parts, strict=True):
-        if kind in kinds or not kinds:
-            yield from ((each.name, each.type.text) for each in members)
+    found = [("inputs", each.name, each.type) for each in declared.inputs]
+    found += [("attrs", each.name, each.type) for each in declared.attributes]
+    found += [("outputs", each.name, each.type) for each in declared.outputs]
+    return ((name, type_.text) for kind, name, type_ in found if kind in kinds or not kinds)
