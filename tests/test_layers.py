@@ -57,3 +57,7 @@ def test_imports_go_one_way(importers, forbidden):
 def test_only_the_server_speaks_lsp():
     speakers = {module for module, name in IMPORTS if within(name, {"pygls", "lsprotocol"})}
     assert {".".join(module.split(".")[:2]) for module in speakers} == {"oplens.lsp"}
+
+
+def test_the_registry_knows_each_dialect_by_its_name():
+    assert DIALECTS.names == tuple(each.name for each in DIALECTS)

@@ -1,23 +1,17 @@
 """The one place where dialects are registered. The first that claims a file gets it."""
 
-from oplens.aten.backends.dialect import BACKEND
-from oplens.aten.derivatives.dialect import DERIVATIVES
-from oplens.aten.dialects import ATEN, TAGS
-from oplens.engine.dialect import Dialect
-from oplens.executorch.dialect import EXECUTORCH
-from oplens.executorch.edge.dialect import EDGE
-from oplens.paddle.compat.dialect import PADDLE_COMPAT
-from oplens.paddle.dialect import PADDLE
-from oplens.specs.dialect import SPECS
+from oplens.engine.registry import Registry
 
-DIALECTS: tuple[Dialect, ...] = (
-    BACKEND,
-    ATEN,
-    TAGS,
-    DERIVATIVES,
-    EDGE,
-    EXECUTORCH,
-    SPECS,
-    PADDLE,
-    PADDLE_COMPAT,
+DIALECTS = Registry(
+    {
+        "backend": "oplens.aten.backends.dialect:BACKEND",
+        "aten": "oplens.aten.dialects:ATEN",
+        "tags": "oplens.aten.dialects:TAGS",
+        "derivatives": "oplens.aten.derivatives.dialect:DERIVATIVES",
+        "paddle": "oplens.paddle.dialect:PADDLE",
+        "edge": "oplens.executorch.edge.dialect:EDGE",
+        "executorch": "oplens.executorch.dialect:EXECUTORCH",
+        "specs": "oplens.specs.dialect:SPECS",
+        "paddle-compat": "oplens.paddle.compat.dialect:PADDLE_COMPAT",
+    }
 )

@@ -16,8 +16,8 @@ from oplens_grammar.yaml.sketch import Branch, Leaf, Sketch
 MAX_SCALAR_LENGTH = 8192
 
 _NEARBY = 4000
-_ENTRY = re.compile(r"^\ufeff? *(- +)\w+:", re.MULTILINE)
-_NESTED = re.compile(r"^( *)\w+: *\r?\n\1( +)\w", re.MULTILINE)
+_ENTRY = re.compile(r"^\ufeff? *(- +)\w+ ?:", re.MULTILINE)
+_NESTED = re.compile(r"^( *)\w+ ?: *\r?\n\1( +)\w", re.MULTILINE)
 _CONTENT = re.compile(r"[\r\n] *[^\s#]")
 _WORD = re.compile(r"\w*")
 _KINDS: dict[str, Kind] = {

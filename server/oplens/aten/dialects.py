@@ -24,6 +24,7 @@ from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect, Toolchain
 from oplens.engine.generator_rules import GENERATOR_FAILURE
 from oplens.engine.list_analysis import YAML_CHECKS
+from oplens.engine.recognition import SAMPLE, key_pattern
 from oplens.engine.workspace import Workspace
 from oplens.executorch.recognition import is_kernel_file
 from oplens_grammar.text import Buffer
@@ -35,17 +36,14 @@ if TYPE_CHECKING:
 
 _YAML_RULES = [check.rule for check in YAML_CHECKS]
 _USUAL_FOLDERS = ("", "aten/src/ATen/native", "torchgen/packaged/ATen/native")
-_SAMPLE = 16_384
-_KEY = r"""(?:^|[\r\n{,\ufeff])[ \t]*(?:-[ \t]+)?["']?%s["']?[ \t]*:"""
-_SIGNATURE = re.compile(
-    _KEY % "func"
-    + r"""[\s>|+"'-]{1,200}[\w:.]{1,200}\((?:\)|\*|\w+[ ?(\[])[^\r\n]{0,2000}?(?:->|Tensor)"""
+_SIGNATURE = key_pattern(
+    "func", r"""[\s>|+"'-]{1,200}[\w:.]{1,200}\((?:\)|\*|\w+[ ?(\[])[^\r\n]{0,2000}?(?:->|Tensor)"""
 )
 # ExecuTorch declares operators with `func` too, and binds their kernels with these keys.
-_FOREIGN = re.compile(_KEY % "(?:op|kernels|type_alias|inherits|acl_op|op_api|backend)")
-_TAG, _DESCRIPTION = re.compile(_KEY % "tag"), re.compile(_KEY % "desc")
+_FOREIGN = key_pattern("op|kernels|type_alias|inherits|acl_op|op_api|backend")
+_TAG, _DESCRIPTION = key_pattern("tag"), key_pattern("desc")
 _OTHER_KEY = re.compile(r"^(?:- |  )?(?!tag:|desc:)\w+:", re.MULTILINE)
-_PYTORCH_TAG = re.compile(_KEY % "tag" + r"""[ "']*(?:inplace_view|view_copy|pointwise)\b""")
+_PYTORCH_TAG = key_pattern("tag", r"""[ "']*(?:inplace_view|view_copy|pointwise)\b""")
 
 
 class TagsDialect(Dialect):
@@ -58,7 +56,7 @@ class TagsDialect(Dialect):
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         if path.name == self.file_name and workspace.files.exists(path.with_name(ATEN.file_name)):
             return True
-        sample = text[:_SAMPLE]
+        sample = text[:SAMPLE]
         if "tag" not in sample and "desc" not in sample:
             return False
         # Other tools have lists with `tag` and `desc` too, but give their entries further keys.
@@ -106,7 +104,7 @@ class AtenDialect(Dialect):
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         if path.name in (self.file_name, "derivatives.yaml"):
             return path.name == self.file_name
-        sample = text[:_SAMPLE]
+        sample = text[:SAMPLE]
         if "func" not in sample or not _SIGNATURE.search(sample) or _FOREIGN.search(sample):
             return False
         return not is_kernel_file(path.name, text)

@@ -10,7 +10,6 @@ from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.grouping import Family
 from oplens.aten.operators import Operator
 from oplens.aten.routing import Origin, Registration, registrations, structured_out
-from oplens.aten.rules.arguments import CPP_KEYWORDS
 from oplens.engine.diagnostics import Diagnostic, Severity
 from oplens.engine.errors import UserError
 from oplens.engine.features import Stub
@@ -19,6 +18,7 @@ from oplens_codegen import stubs
 from oplens_codegen.cpp_types import NoCppTypeError
 from oplens_codegen.stubs import Definition, NotCppError
 from oplens_grammar.aten.ufunc import parse_loops
+from oplens_grammar.cpp.keywords import CPP_KEYWORDS
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 

@@ -15,7 +15,7 @@ _COMMON = {
     "torch-version": ("X.Y", "follow this release's built-in profile; look for no torchgen"),
     "python": ("FILE", "the interpreter in whose environment to look for torchgen"),
     "aten": ("FILE", "the native_functions.yaml that dependent files refer to"),
-    "dialect": ("NAME", f"read the files as: {', '.join(each.name for each in DIALECTS)}"),
+    "dialect": ("NAME", f"read the files as: {', '.join(DIALECTS.names)}"),
 }
 
 

@@ -88,6 +88,8 @@ class Stub(NamedTuple):
 class Features:
     """Cheap to make, and made for each request. By default a dialect has nothing to say."""
 
+    has_stubs = False
+
     def completions(self, offset: int) -> Iterable[Completion]:
         return ()
 

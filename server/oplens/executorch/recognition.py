@@ -2,6 +2,7 @@
 
 import re
 
+from oplens.engine.recognition import SAMPLE
 from oplens_grammar.text import BOM
 
 _FIRST_CONTENT = re.compile(r"(?<![^\r\n]) *(?!---)([^\s#%])")
@@ -22,7 +23,7 @@ _USUAL_NAMES = (FUNCTIONS, CUSTOM_OPS)
 def is_kernel_file(name: str, text: str) -> bool:
     if "op" not in text and "func" not in text:
         return False
-    text = text.removeprefix(BOM)
+    text = text[: 2 * SAMPLE].removeprefix(BOM)
     first = _FIRST_CONTENT.search(text)
     if first is None or first[1] not in "-[":
         return False

@@ -31,7 +31,7 @@ def register(session: Session) -> None:
 def offered(request: Request, uri: str, span: Span) -> Iterator[types.Command]:
     """A code action that is a command, so that nothing is worked out until it is chosen."""
     symbol = next(iter(request.features.operators(span)), None)
-    if symbol and file_path(uri):
+    if symbol and request.features.has_stubs and file_path(uri):
         title = f"Write the C++ stubs of `{symbol.name}` to a new file"
         yield types.Command(title, CREATE_STUB, arguments=[uri, symbol.name + symbol.detail])
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +9,9 @@ from typing import TYPE_CHECKING
 from oplens.engine.checks import resolve_across
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect, Toolchain
+from oplens.engine.generator_rules import GENERATOR_FAILURE
 from oplens.engine.list_analysis import YAML_CHECKS
+from oplens.engine.recognition import SAMPLE, key_pattern
 from oplens.engine.workspace import Workspace
 from oplens.paddle.analysis import PaddleAnalysis
 from oplens.paddle.file_sets import Role, file_set
@@ -25,13 +26,9 @@ if TYPE_CHECKING:
     from oplens.engine.changes import Change
     from oplens.engine.features import Features
 
-_SAMPLE = 16_384
-_KEY = r"""(?:^|[\r\n{,\ufeff])[ \t]*(?:-[ \t]+)?["']?%s["']?[ \t]*:"""
-_FORWARD, _BACKWARD = (re.compile(_KEY % key) for key in ("op", "backward_op"))
+_FORWARD, _BACKWARD = key_pattern("op"), key_pattern("backward_op")
 # Other formats have `op` too. Any one of these marks Paddle's, so another may be missing.
-_SIGNS = re.compile(
-    _KEY % "(?:args|output|infer_meta)" + r"""[\s>|{"'-]{1,200}(?:\(|Tensor\b|func\b)"""
-)
+_SIGNS = key_pattern("args|output|infer_meta", r"""[\s>|{"'-]{1,200}(?:\(|Tensor\b|func\b)""")
 
 
 class PaddleDialect(Dialect):
@@ -45,10 +42,11 @@ class PaddleDialect(Dialect):
             [*(each.rule for each in (*CHECKS, *LINK_CHECKS)), TOLERATED, REPEATED_KEY],
             key=lambda rule: rule.code,
         ),
+        GENERATOR_FAILURE,
     )
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
-        sample = text[:_SAMPLE]
+        sample = text[:SAMPLE]
         if "backward_op" in sample and _BACKWARD.search(sample):
             return True
         return bool("op" in sample and _FORWARD.search(sample) and _SIGNS.search(sample))
@@ -56,7 +54,7 @@ class PaddleDialect(Dialect):
     def analyse(
         self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None
     ) -> PaddleAnalysis:
-        sample = buffer.text[:_SAMPLE]
+        sample = buffer.text[:SAMPLE]
         is_backward = "backward" in path.name or (
             "backward_op" in sample and not _FORWARD.search(sample)
         )
@@ -103,7 +101,7 @@ PADDLE = PaddleDialect()
 
 
 def neighbourhood(analysis: PaddleAnalysis, path: Path, workspace: Workspace) -> Neighbourhood:
-    text = analysis.buffer.text[:_SAMPLE]
+    text = analysis.buffer.text[:SAMPLE]
     files = file_set(path, analysis.context.is_backward, text, workspace.files)
     analyses = {}
     for each in (*files.forward, *files.backward):

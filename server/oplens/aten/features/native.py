@@ -23,6 +23,8 @@ from oplens_grammar.text import Span
 
 
 class NativeFeatures(Features):
+    has_stubs = True
+
     def __init__(self, file: NativeFile) -> None:
         self._file = file
 

@@ -11,9 +11,9 @@ from oplens.aten.features.things import relatives
 from oplens.aten.grouping import Family
 from oplens.aten.lookup import operator_named
 from oplens.aten.operators import Operator
-from oplens.aten.renaming.safety import require_valid
 from oplens.engine.diagnostics import Edit
 from oplens.engine.errors import UserError
+from oplens.engine.renaming import require_valid
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Name
 from oplens_grammar.tokens import quoted

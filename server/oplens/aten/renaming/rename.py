@@ -5,10 +5,10 @@ from __future__ import annotations
 from oplens.aten.features.things import Sort
 from oplens.aten.renaming.arguments import argument_edits
 from oplens.aten.renaming.operators import operator_edits, overload_edits
-from oplens.aten.renaming.safety import require_valid, verified
 from oplens.aten.renaming.tags import rename_tag
 from oplens.aten.renaming.targets import Target
 from oplens.engine.diagnostics import Edit
+from oplens.engine.renaming import require_valid, verified
 
 
 def rename(target: Target, new_name: str) -> list[Edit]:

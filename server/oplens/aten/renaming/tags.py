@@ -7,10 +7,10 @@ from pathlib import Path
 from oplens.aten.dialects import TAGS
 from oplens.aten.features.tags import declarations, users_of
 from oplens.aten.features.things import Sort, Thing, references_in
-from oplens.aten.renaming.safety import require_editable, require_valid, verified
 from oplens.aten.tags_file import TagsAnalysis
 from oplens.engine.diagnostics import Edit
 from oplens.engine.errors import UserError
+from oplens.engine.renaming import require_editable, require_valid, verified
 from oplens.engine.workspace import Workspace
 from oplens_grammar.tokens import quoted
 

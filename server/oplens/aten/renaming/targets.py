@@ -10,9 +10,9 @@ from oplens.aten.features.parts import spot_at
 from oplens.aten.features.things import Sort, Thing, thing_at
 from oplens.aten.lookup import operator_named
 from oplens.aten.operators import Operator
-from oplens.aten.renaming.safety import require_editable
 from oplens.aten.renaming.tags import require_free
 from oplens.engine.errors import UserError
+from oplens.engine.renaming import require_editable
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 

@@ -8,18 +8,8 @@ from oplens.aten.repairs import signatures
 from oplens.engine.checks import WARNING, Finding, replacement, rule
 from oplens.engine.spelling import closest
 from oplens_grammar.aten.schema import Argument, element, list_size
+from oplens_grammar.cpp.keywords import CPP_KEYWORDS
 from oplens_grammar.tokens import quoted
-
-CPP_KEYWORDS = frozenset(
-    """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
-    char32_t class compl concept const consteval constexpr constinit const_cast continue co_await
-    co_return co_yield decltype default delete do double dynamic_cast else enum explicit export
-    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
-    nullptr operator or or_eq private protected public register reinterpret_cast requires return
-    short signed sizeof static static_assert static_cast struct switch template this thread_local
-    throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t while
-    xor xor_eq""".split()  # noqa: SIM905
-)
 
 _INTEGER = r"-?\d+"
 _REAL = r"-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"

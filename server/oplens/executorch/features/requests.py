@@ -37,6 +37,8 @@ class _Part(NamedTuple):
 
 
 class KernelFeatures(Features):
+    has_stubs = True
+
     def __init__(self, file: KernelFile) -> None:
         self.file, self.document = file, file.analysis.document
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from oplens.aten.operators import Kernel
-from oplens.aten.rules.arguments import CPP_KEYWORDS
 from oplens.engine.diagnostics import Diagnostic, Edit, Fix
 from oplens.engine.errors import UserError
 from oplens.engine.features import Stub
@@ -20,6 +19,7 @@ from oplens.executorch.subject import Binding
 from oplens_codegen.cpp_types import NoCppTypeError
 from oplens_codegen.executorch import kernel_definition, kernel_source
 from oplens_codegen.stubs import Definition, NotCppError, check_name
+from oplens_grammar.cpp.keywords import CPP_KEYWORDS
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 

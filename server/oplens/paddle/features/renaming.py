@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from oplens.aten.renaming.safety import require_editable, require_valid, verified
 from oplens.engine.diagnostics import Edit
 from oplens.engine.errors import UserError
+from oplens.engine.renaming import require_editable, require_valid, verified
 from oplens.paddle.features import side_files
 from oplens.paddle.features.file import PaddleFile
 from oplens.paddle.features.links import Target, mentions_of, other_groups, target_of

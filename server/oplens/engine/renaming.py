@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from oplens.aten.rules.arguments import CPP_KEYWORDS
 from oplens.engine.diagnostics import Diagnostic, Edit, Severity
 from oplens.engine.edits import in_order, spliced
 from oplens.engine.errors import UserError
 from oplens.engine.workspace import Workspace
+from oplens_grammar.cpp.keywords import CPP_KEYWORDS
 from oplens_grammar.text import Buffer
 from oplens_grammar.tokens import quoted
 
