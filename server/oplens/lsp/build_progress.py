@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from concurrent.futures import Future
-from typing import Any
-from uuid import uuid4
 
 from lsprotocol import types
 
 from oplens.engine.builds import Written
+from oplens.lsp.progress import Progress
 from oplens.lsp.protocol import Connection
 
 _log = logging.getLogger(__name__)
@@ -20,28 +18,19 @@ _MOST_LINES_AT_ONCE = 1000
 _MOST_NAMES = 3
 
 
-class BuildProgress:
-    """The build never waits for the client: reports are held until it has made the token."""
-
+class BuildProgress(Progress):
     def __init__(self, connection: Connection, title: str) -> None:
-        self.token = f"oplens-build-{uuid4()}"
-        self._connection = connection
-        self._held: list[object] | None = [
-            types.WorkDoneProgressBegin(title, cancellable=True, percentage=0)
-        ]
+        super().__init__(connection, "build")
         self._last: tuple[str, int] = "", 0
         self._lines: list[str] = []
-        window = connection.client_capabilities.window
-        if window and window.work_done_progress:
-            params = types.WorkDoneProgressCreateParams(self.token)
-            connection.window_work_done_progress_create(params).add_done_callback(self._created)
+        self.begin(title, cancellable=True)
 
     def report(self, message: str, fraction: float | None) -> None:
         # The protocol wants a percentage that never falls.
         now = message, max(self._last[1], int(100 * (fraction or 0)))
         if now != self._last:
             self._last = now
-            self._send(types.WorkDoneProgressReport(message=message, percentage=now[1]))
+            self.send(types.WorkDoneProgressReport(message=message, percentage=now[1]))
 
     def log(self, line: str) -> None:
         """Sends lines in batches, so that a flood of output does not hold up requests."""
@@ -51,7 +40,7 @@ class BuildProgress:
 
     def end(self, message: str) -> None:
         self._flush()
-        self._send(types.WorkDoneProgressEnd(message=message))
+        self.send(types.WorkDoneProgressEnd(message=message))
 
     def _flush(self) -> None:
         lines, self._lines = self._lines, []
@@ -60,20 +49,6 @@ class BuildProgress:
             lines[half:-half] = [f"({excess} lines left out)"]
         if lines:
             _log.info("%s", "\n".join(lines))
-
-    def _created(self, answer: Future[Any]) -> None:
-        if not answer.cancelled() and not answer.exception():
-            held, self._held = self._held, None
-            for value in held or ():
-                self._send(value)
-
-    def _send(self, value: object) -> None:
-        if self._held is None:
-            self._connection.protocol.notify(
-                types.PROGRESS, types.ProgressParams(self.token, value)
-            )
-        else:
-            self._held.append(value)
 
 
 def impact(written: Written) -> str:

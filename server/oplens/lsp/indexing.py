@@ -6,11 +6,8 @@ import asyncio
 import logging
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any
-from uuid import uuid4
 
 from lsprotocol import types
 
@@ -20,6 +17,7 @@ from oplens.engine.cpp_listing import is_listed, list_sources
 from oplens.engine.cpp_workers import job, read_scans, worker_command
 from oplens.engine.files import CPP_SUFFIXES, Files, stamp_of
 from oplens.engine.sources import Roots, Sources
+from oplens.lsp.progress import Progress
 from oplens.lsp.protocol import Connection
 from oplens_codegen.processes import Process
 from oplens_grammar.cpp.scanner import Scan
@@ -108,7 +106,7 @@ class BackgroundSources(Sources):
             self.disk_changed()
 
     async def _update(self, tree: _Tree) -> None:
-        progress = _Progress(self._connection)
+        progress = _Progress(self._connection, "index")
         try:
             if tree.look_at_disk:
                 tree.look_at_disk = False
@@ -120,14 +118,14 @@ class BackgroundSources(Sources):
                 tree.indexed = scans
                 self._on_change()
         finally:
-            progress.end()
+            progress.send(types.WorkDoneProgressEnd())
 
     async def _read_disk(self, tree: _Tree, progress: _Progress) -> None:
         stamps = await asyncio.to_thread(_stamps, tree.roots)
         changed = [path for path, stamp in stamps.items() if tree.stamps.get(path) != stamp]
         large = sum(stamps[path][1] for path in changed) > _BYTES_WORTH_A_PROCESS
         if large or (changed and not tree.stamps):
-            progress.begin(len(changed))
+            progress.start(len(changed))
         scans: dict[str, Scan] = {}
         if large:
             scans = await _scan_in_worker(changed, progress)
@@ -182,40 +180,16 @@ async def _build(scans: dict[str, Scan]) -> CppIndex:
     return index
 
 
-class _Progress:
-    """Indexing never waits for the client: nothing is sent until it has made the token."""
+class _Progress(Progress):
+    _total = _percentage = 0
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._token = f"oplens-index-{uuid4()}"
-        self._total = self._percentage = 0
-        self._shown = self._ended = False
-
-    def begin(self, total: int) -> None:
+    def start(self, total: int) -> None:
         self._total = total
-        window = self._connection.client_capabilities.window
-        if window and window.work_done_progress:
-            params = types.WorkDoneProgressCreateParams(self._token)
-            self._connection.window_work_done_progress_create(params).add_done_callback(self._show)
+        self.begin("Indexing C++")
 
     def report(self, done: int) -> None:
         percentage = 100 * done // self._total
         if percentage >= self._percentage + 10:
             self._percentage = percentage
             message = f"{done}/{self._total} files"
-            self._send(types.WorkDoneProgressReport(message=message, percentage=percentage))
-
-    def end(self) -> None:
-        self._ended = True
-        self._send(types.WorkDoneProgressEnd())
-
-    def _show(self, answer: Future[Any]) -> None:
-        self._shown = not answer.cancelled() and not answer.exception()
-        self._send(types.WorkDoneProgressBegin("Indexing C++", percentage=self._percentage))
-        if self._ended:
-            self.end()
-
-    def _send(self, value: object) -> None:
-        if self._shown:
-            params = types.ProgressParams(self._token, value)
-            self._connection.protocol.notify(types.PROGRESS, params)
+            self.send(types.WorkDoneProgressReport(message=message, percentage=percentage))
