@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, islice
 from typing import Literal, NamedTuple
 
 BOM = "\ufeff"
@@ -119,6 +119,14 @@ class Buffer:
             self._lines.append(self._lines[-1] + ends)
             self._offsets.append(found.end())
         return found is not None
+
+
+def meets_any(spans: Iterable[Span]) -> Callable[[Span], bool]:
+    """A test of whether a span meets one of these, which does not try each in turn."""
+    ordered = sorted(spans)
+    starts = [each.start for each in ordered]
+    reach = list(accumulate((each.end for each in ordered), max, initial=-1))
+    return lambda span: reach[bisect_right(starts, span.end)] >= span.start
 
 
 def line_at(text: str, offset: int) -> Span:

@@ -17,7 +17,7 @@ DEFAULT = "Default"
 OUTPUTS = "output_differentiability"
 
 _NAME = re.compile(r"(?:\w+::)?([\w.]*)")
-_MISLAID_NAME = re.compile(r"""\W*\w*:? *["']?([\w.]+)\(""")
+_MISLAID_NAME = re.compile(r"""\W*(?=\w)\w*:? *["']?([\w.]+)\(""")
 
 
 class Formula(NamedTuple):

@@ -13,7 +13,9 @@ from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence, string
 
 _SIGNATURE_LINE = re.compile(
-    r"""^\W*\w*:? *["']?([\w:.]+\([^\r\n]*?)["']?(?:\s#[^\r\n]*)?\r?$""", re.M
+    r"""^[^\w\n]*(?=\w)(?:\w+(?::(?!:) *| +|(?=["']))["']?)?"""
+    r"""([\w:.]+\([^\r\n]*?)["']?(?=\s#|[\r\n]|\Z)""",
+    re.M,
 )
 # torchgen overwrites this key in every mapping with a line number.
 _LINE_KEY = "__line__"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from oplens_grammar.aten.argument_parser import MALFORMED, SPACING, parse_piece, recover_piece
 from oplens_grammar.aten.names import parse_name
 from oplens_grammar.aten.schema import TENSOR_OPTIONS, Argument, Kind, Schema
-from oplens_grammar.text import Span
+from oplens_grammar.text import Span, meets_any
 from oplens_grammar.tokens import Problem, Word, odd_space, quoted, stripped
 
 MAX_SIGNATURE_LENGTH = 20_000
@@ -108,11 +108,9 @@ class _Recovery:
             self._fail(colons, colons + 2, "torchgen takes any `::` for the end of a namespace")
         if not self.problems:
             self._fail(0, len(text), "expected `name(arguments) -> returns`")
-        faults = [each.span for each in self.problems if each.kind != SPACING]
+        meets_fault = meets_any(each.span for each in self.problems if each.kind != SPACING)
         self.problems = [
-            each
-            for each in self.problems
-            if each.kind != SPACING or not any(map(each.span.meets, faults))
+            each for each in self.problems if each.kind != SPACING or not meets_fault(each.span)
         ]
         if odd := odd_space(text, Span(0, len(text)), SPACING):
             self.problems = [odd]

@@ -12,7 +12,7 @@ from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence, str
 
 FORWARD_KEY, BACKWARD_KEY = "op", "backward_op"
 
-_MISLAID_NAME = re.compile(r"""\W*\w* *:? *["']?(\w+)""")
+_MISLAID_NAME = re.compile(r"""\W*(?=\w)\w* *(?:: *)?["']?(\w+)""")
 
 
 class PaddleEntry:

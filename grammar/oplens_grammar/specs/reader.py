@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import accumulate
 
 from oplens_grammar.specs.model import Constraint, Description, Flavour, Slot, SpecFile
 from oplens_grammar.text import BOM, Span
@@ -55,6 +57,7 @@ class _Reader:
         self.text = text
         ends = (found.end() for found in _LINE_END.finditer(text))
         self.starts = [int(text.startswith(BOM)), *ends, len(text)]
+        self._bytes_before: dict[int, list[int] | None] = {}
 
     def span(self, node: ast.expr | ast.arg) -> Span:
         end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
@@ -62,8 +65,12 @@ class _Reader:
 
     def _offset(self, line: int, byte: int) -> int:
         start = self.starts[line - 1]
-        before = self.text[start : start + byte]
-        return start + (byte if before.isascii() else len(before.encode()[:byte].decode()))
+        if line not in self._bytes_before:
+            content = self.text[start : self.starts[line]]
+            sizes = accumulate(map(len, map(str.encode, content)), initial=0)
+            self._bytes_before[line] = None if content.isascii() else list(sizes)
+        before = self._bytes_before[line]
+        return start + (bisect_left(before, byte) if before else byte)
 
     def samples(self, table: ast.Dict) -> Iterator[Description]:
         for key, value in zip(table.keys, table.values, strict=True):

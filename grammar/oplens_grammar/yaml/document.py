@@ -12,12 +12,13 @@ from itertools import accumulate, islice, pairwise
 
 from oplens_grammar.text import BOM, Span, common_ends, line_at
 from oplens_grammar.tokens import Problem
-from oplens_grammar.yaml.faults import NOT_A_LIST, SYNTAX, UNCLOSED
+from oplens_grammar.yaml.faults import LIMIT, NOT_A_LIST, SYNTAX, UNCLOSED
 from oplens_grammar.yaml.nodes import Node, Scalar, Sequence
 from oplens_grammar.yaml.parser import Parsed, parse
 
 # How many lines that look like the start of an entry one quoted or bracketed value may span.
 MAX_JOINED_BLOCKS = 32
+MAX_ALIASED_NODES_IN_FILE = 100_000
 
 _DASH = re.compile(r"(?:\A\ufeff?|[\r\n])( *)-(?![^ \t\r\n])")
 
@@ -144,12 +145,14 @@ class ListDocument:
         known = previous._resolved if previous and previous.indent == self.indent else {}
         anchors: dict[str, Node] = {}
         blocks: list[Block] = []
-        skip = 0
+        skip = aliased = 0
         for index, block in enumerate(self._pieces):
             if skip:
                 skip -= 1
                 continue
-            if block in self._linked:
+            if aliased > MAX_ALIASED_NODES_IN_FILE and block in self._linked:
+                block = Block(block.text, [], [], Parsed(salvaged=True))
+            elif block in self._linked:
                 joined = self._pieces[index : index + 1 + MAX_JOINED_BLOCKS]
                 names = [word.text for word in block.parsed.missing]
                 names += [word.text for word, _ in block.parsed.anchors]
@@ -161,6 +164,9 @@ class ListDocument:
                     block = known.get(key) or self._resolve(block, anchors, is_last)
                     self._resolved[key] = block
                 anchors.update((word.text, node) for word, node in block.parsed.anchors)
+                aliased += block.parsed.aliased_nodes
+                if aliased > MAX_ALIASED_NODES_IN_FILE:
+                    block = _with_too_many_aliases(block)
             blocks.append(block)
         return blocks
 
@@ -186,3 +192,13 @@ class ListDocument:
             message = "this ends the YAML document, but entries follow; remove it"
             block.problems.append(Problem(SYNTAX, block.parsed.ends_document, message))
         return block
+
+
+def _with_too_many_aliases(block: Block) -> Block:
+    message = (
+        f"the file's aliases expand past the limit of {MAX_ALIASED_NODES_IN_FILE:,} values;"
+        " entries that have one are not read from here on"
+    )
+    dash = len(block.text) - len(block.text.lstrip())
+    problems = [Problem(LIMIT, Span(dash, dash + 1), message)]
+    return Block(block.text, [], problems, Parsed(problems=problems, salvaged=True))

@@ -4,9 +4,10 @@ its parse has returned; the classes are not `frozen` only because that doubles t
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 from oplens_grammar.text import Span
@@ -53,13 +54,13 @@ class Scalar:
             return self.locate
         if not self.source or not self.value:
             return lambda _: self.span
-        return partial(self._locate_among, _written_spans(self.source, self.value))
+        return partial(self._locate_among, *_written_spans(self.source, self.value))
 
-    def _locate_among(self, written: list[Span], span: Span) -> Span:
-        if span.start >= len(written):
-            return Span(written[-1].end, written[-1].end).shifted(self.start)
-        start = written[span.start].start
-        end = written[min(span.end, len(written)) - 1].end if span.end > span.start else start
+    def _locate_among(self, starts: array[int], ends: array[int], span: Span) -> Span:
+        if span.start >= len(starts):
+            return Span(ends[-1], ends[-1]).shifted(self.start)
+        start = starts[span.start]
+        end = ends[min(span.end, len(ends)) - 1] if span.end > span.start else start
         return Span(start, end).shifted(self.start)
 
     def words(self, separator: str) -> list[Word]:
@@ -119,15 +120,16 @@ def describe(node: Node) -> str:
     return "empty" if node.kind == "null" else f"a {node.kind}"
 
 
-def _written_spans(source: str, value: str) -> list[Span]:
-    """For each character of the value, where it stands in quoted, folded or escaped source."""
+@lru_cache(maxsize=8)  # The words of one value are located one after another.
+def _written_spans(source: str, value: str) -> tuple[array[int], array[int]]:
+    """Where each character of the value starts and ends in quoted, folded or escaped source."""
     at = _match_end(_PROPERTIES, source, 0)
     style = source[at : at + 1]
     if style in ("|", ">"):
         at = _match_end(_BLOCK_HEADER, source, at)
     elif style in ("'", '"'):
         at += 1
-    spans = []
+    starts, ends = array("i"), array("i")
     for character in value:
         while at < len(source):
             escape = _ESCAPE.match(source, at) if style == '"' else None
@@ -143,9 +145,10 @@ def _written_spans(source: str, value: str) -> list[Span]:
             end = at
         else:
             end = min(len(source), at + (2 if style == "'" == character else 1))
-        spans.append(Span(at, end))
+        starts.append(at)
+        ends.append(end)
         at = end
-    return spans
+    return starts, ends
 
 
 def _match_end(pattern: re.Pattern[str], text: str, at: int) -> int:

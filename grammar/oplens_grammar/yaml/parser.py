@@ -27,6 +27,7 @@ from oplens_grammar.yaml.nodes import Kind, Mapping, Node, Pair, Scalar, Sequenc
 
 MAX_DEPTH = 32
 MAX_ALIASED_NODES = 10_000
+_CHARACTERS_PER_NODE = 100
 _SALVAGE_ATTEMPTS = 4
 
 _WORDS: dict[str, Kind] = {"": "null", "~": "null"}
@@ -64,16 +65,20 @@ class Parsed:
     """Where a `...` marker stands."""
     salvaged: bool = False
     """The text is not YAML, and `root` is what remains without its broken lines."""
+    aliased_nodes: int = 0
+    """How many values its aliases stand for. A long string counts as several."""
 
 
 def parse(text: str, anchors: collections.abc.Mapping[str, Node] | None = None) -> Parsed:
     """`anchors` are those defined earlier in the file."""
     problems: list[Problem] = []
     for _ in range(_SALVAGE_ATTEMPTS):
+        builder = _Builder(text, anchors or {})
         try:
-            parsed = _Builder(text, anchors or {}).build()
+            parsed = builder.build()
         except _TooLargeError as error:
-            return Parsed(problems=[error.args[0]], salvaged=True)
+            spent = builder.parsed.aliased_nodes
+            return Parsed(problems=[error.args[0]], salvaged=True, aliased_nodes=spent)
         except YAMLError as error:
             problems.append(explain(error, text))
             text = _without_fault(text, problems[-1].span)
@@ -102,7 +107,6 @@ class _Builder:
         self.earlier_anchors = anchors
         self.parsed = Parsed()
         self.anchors: dict[str, Node] = {}
-        self.aliased_nodes = 0
 
     def build(self) -> Parsed:
         children: list[Node] = []
@@ -217,8 +221,9 @@ class _Builder:
 
     def _copy(self, node: Node, span: Span, depth: int) -> Node:
         """The node as if written at an alias, so that findings in it point at the alias."""
-        self.aliased_nodes += 1
-        if self.aliased_nodes > MAX_ALIASED_NODES or depth > MAX_DEPTH:
+        length = len(node.value) if isinstance(node, Scalar) else 0
+        self.parsed.aliased_nodes += 1 + length // _CHARACTERS_PER_NODE
+        if self.parsed.aliased_nodes > MAX_ALIASED_NODES or depth > MAX_DEPTH:
             message = (
                 f"aliases expand past the limit of {MAX_ALIASED_NODES:,} values"
                 f" or {MAX_DEPTH} levels"

@@ -15,7 +15,7 @@ from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, describe, string
 
 _KEYS = ("tag", "desc")
-_TAG_LINE = re.compile(r"""^\W*\w*:? *["']?(\w+)""", re.MULTILINE)
+_TAG_LINE = re.compile(r"""^\W*(?=\w)\w*:? *["']?(\w+)""", re.MULTILINE)
 
 
 class Tag(NamedTuple):

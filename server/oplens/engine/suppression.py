@@ -6,12 +6,15 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import islice
 
 from oplens.engine.diagnostics import Diagnostic, Edit, Fix
 from oplens.engine.dialect import Analysis
 from oplens.engine.python_files import PythonAnalysis
 from oplens_grammar.text import BOM, Span, line_at
+from oplens_grammar.yaml.parser import MAX_DEPTH
 
+_MOST_ON_A_LINE = 20
 _DIRECTIVE = re.compile(r"#[ \t]*oplens[ \t]*:[ \t]*ignore[ \t]*\[([^\[\]]*)\]")
 _BLANK_OR_COMMENT = re.compile(rf"{BOM}?[ \t]*(?:#|$)")
 
@@ -98,7 +101,7 @@ def _words_on(line: Span, analysis: Analysis) -> Iterator[str]:
 
 
 def _directives_on(line: Span, analysis: Analysis) -> Iterator[re.Match[str]]:
-    for found in _DIRECTIVE.finditer(analysis.buffer.text, *line):
+    for found in islice(_DIRECTIVE.finditer(analysis.buffer.text, *line), _MOST_ON_A_LINE):
         if not _is_in_scalar(found.start(), line, analysis):
             yield found
 
@@ -122,8 +125,12 @@ def _scalars(text: str) -> list[Span]:
     from ruamel.yaml.tokens import ScalarToken
 
     spans = []
+    depth = 0
     with suppress(YAMLError, ValueError, OverflowError):
         for token in YAML(typ="safe", pure=True).scan(text):
+            depth += (token.id in ("[", "{")) - (token.id in ("]", "}"))
+            if depth > MAX_DEPTH:  # The scanner's work for each token grows with the depth.
+                break
             if isinstance(token, ScalarToken):
                 start = token.start_mark.index
                 if token.style in ("|", ">"):

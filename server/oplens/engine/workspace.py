@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from oplens.engine.crowding import thinned
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect
 from oplens.engine.files import Files
@@ -70,10 +71,11 @@ class Workspace:
         selected = (
             found for found in chain(analysis.diagnostics(), across) if settings.selects(found.rule)
         )
-        kept = without_ignored(selected, analysis)
-        return Report(
-            path, analysis.buffer, sorted(kept, key=lambda d: (d.span, d.rule.code, d.message))
-        )
+        ordered = sorted(selected, key=lambda d: (d.span, d.rule.code, d.message))
+        kept = list(thinned(ordered, analysis.buffer.text))
+        if analysis.may_have_directives():
+            kept = without_ignored(kept, analysis)
+        return Report(path, analysis.buffer, kept)
 
     def features(self, path: Path) -> Features | None:
         """None if the file is not ours."""

@@ -86,8 +86,8 @@ def not_an_entry(block: Block) -> Iterator[Finding]:
 def limit_exceeded(block: Block) -> Iterator[Finding]:
     """An entry is nested or expanded beyond what oplens reads.
 
-    The limits are 32 levels of nesting, and 10,000 values reached through aliases in one entry.
-    Real files use 5 levels.
+    The limits are 32 levels of nesting, and 10,000 values reached through aliases in one entry
+    or 100,000 in one file. Real files use 5 levels.
 
     Bad:
         - func: glow(Tensor self) -> Tensor

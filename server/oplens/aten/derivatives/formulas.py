@@ -51,9 +51,8 @@ def saved_uses(formula: str, names: Iterable[str]) -> list[Use]:
         if name not in formula:
             continue
         for found in _property_of(name).finditer(formula):
-            start, end = found.span()
-            uses.append(Use(name, (start, end), False, bool(found["strides"])))
-            formula = formula[:start] + "_" * (end - start) + formula[end:]
+            uses.append(Use(name, found.span(), False, bool(found["strides"])))
+        formula = _property_of(name).sub(lambda found: "_" * len(found[0]), formula)
         if whole := find_word(name, formula):
             uses.append(Use(name, whole.span(), True))
     return uses

@@ -58,6 +58,8 @@ def add_tag(op: Operator, tag: str) -> Repairs:
 def remove_item(op: Operator, key: str, text: str) -> Repairs:
     """From a list, which may be written as its only item."""
     draft = draft_of(op)
+    if draft.failed:
+        return ()
     items = [item.value if isinstance(item, Scalar) else None for item in op.entry.items(key)]
     listed = isinstance(draft.node(key), Sequence) and text in items
     edited = draft.remove(key, items.index(text)) if listed else draft.remove(key)

@@ -113,19 +113,17 @@ def unknown_param(op: Operator) -> Iterator[Fault]:
             func : glow
             param : [x, level]
     """
-    found = False
+    found, lacking = False, _lacks_tensor(op)
     for path in ("infer_meta.param", "kernel.param"):
         words = [each.word for each in map(string, op.items(path) or ()) if each]
         # A number with a suffix, or anything in quotes or with `::`, is meant as a literal.
         names = [each for each in words if each.text.isidentifier() and not _is_quoted(op, each)]
+        by = By.API if path == "kernel.param" and lacking else By.NOBODY
         for finding in strangers(op, names, op.argument_names, "an argument"):
             found = found or path == "kernel.param"
-            yield Fault(
-                By.SENSE | (By.API if path == "kernel.param" and _lacks_tensor(op) else By.NOBODY),
-                finding,
-            )
-    if not found and (name := _lacks_tensor(op)):
-        message = f"this leaves out {quoted(name)}, so `infer_meta` needs a `param` too"
+            yield Fault(By.SENSE | by, finding)
+    if not found and lacking:
+        message = f"this leaves out {quoted(lacking)}, so `infer_meta` needs a `param` too"
         yield Fault(By.API, Finding(op.at_value("kernel.param"), message))
 
 
@@ -137,6 +135,6 @@ def _lacks_tensor(op: Operator) -> str | None:
     items = op.items("kernel.param")
     if items is None or op.items("infer_meta.param") is not None or not op.has_kernel:
         return None
-    passed = [each.value for each in map(string, items) if each]
+    passed = {each.value for each in map(string, items) if each}
     is_dense = op.role.group not in (Group.SPARSE, Group.STRINGS)
     return next((name for name in op.input_names if name not in passed and is_dense), None)

@@ -69,7 +69,8 @@ def _refusers(op: Operator, path: str, problem: Problem) -> By:
     if path == "invoke":
         return By.NOBODY if tolerated else By.RECENT_PARSER
     if path == "composite":
-        return By.NOBODY if re.search(r"\w\w\s*\([^)]+\)", text) else By.RECENT_PARSER
+        closed = text[: text.rfind(")") + 1]
+        return By.NOBODY if re.search(r"\w\w\s*\([^)]+\)", closed) else By.RECENT_PARSER
     if problem.kind == "output":
         is_typed = text.partition("{")[0].partition("(")[0].strip() in TENSOR_TYPES
         is_cut = ("(" in text) == (")" in text)

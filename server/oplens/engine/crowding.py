@@ -1,0 +1,22 @@
+"""Showing a finding takes work that grows with its line, so one line gets only so many."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from oplens.engine.diagnostics import Diagnostic
+from oplens_grammar.text import line_at
+
+MOST_OF_A_RULE_ON_A_LINE = 50
+
+
+def thinned(ordered: Iterable[Diagnostic], text: str) -> Iterator[Diagnostic]:
+    """`ordered` is in the order of the file."""
+    line_end = -1
+    counts: Counter[str] = Counter()
+    for found in ordered:
+        if found.span.start > line_end:
+            line_end = line_at(text, found.span.start).end
+            counts.clear()
+        counts[found.rule.code] += 1
+        if counts[found.rule.code] <= MOST_OF_A_RULE_ON_A_LINE:
+            yield found
