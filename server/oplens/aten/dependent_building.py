@@ -61,15 +61,6 @@ class DependentSnapshot(Snapshot):
     def changed_since(self, old: DependentSnapshot) -> set[str]:
         return set()
 
-    def families_named(self, operators: Sequence[str]) -> set[str]:
-        return set()
-
-    def operators_of(self, families: Collection[str]) -> list[str]:
-        return []
-
-    def files_of(self, families: Collection[str]) -> list[str]:
-        return []
-
     def place_at(self, name: str, line: int) -> tuple[Path, Span]:
         buffer = self.buffer(name)
         span = buffer.line(line - 1)

@@ -53,17 +53,17 @@ class Snapshot(ABC):
     def changed_since(self: _Self, old: _Self) -> set[str]:
         """The families that are new or mean something else."""
 
-    @abstractmethod
     def families_named(self, operators: Sequence[str]) -> set[str]:
-        """Raises UserError for an unknown operator."""
+        """Raises UserError for an unknown operator. This and the next two are for slices."""
+        return set()
 
-    @abstractmethod
     def operators_of(self, families: Collection[str]) -> list[str]:
         """Names for the user, which `Builder.files_of` accepts."""
+        return []
 
-    @abstractmethod
     def files_of(self, families: Collection[str]) -> list[str]:
         """The output files that could be theirs, and nobody else's."""
+        return []
 
     @abstractmethod
     def place_of(self, entry: int) -> tuple[Path, Span]: ...

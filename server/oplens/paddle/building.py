@@ -93,15 +93,6 @@ class PaddleSnapshot(Snapshot):
         known = {op.block.text for _, _, op in old._entries}
         return {self._family_of(op) for _, _, op in self._entries if op.block.text not in known}
 
-    def families_named(self, operators: Sequence[str]) -> set[str]:
-        return set()
-
-    def operators_of(self, families: Collection[str]) -> list[str]:
-        return []
-
-    def files_of(self, families: Collection[str]) -> list[str]:
-        return []
-
     def place_of(self, entry: int) -> tuple[Path, Span]:
         path, _, op = self._entries[entry]
         return path, op.at_name.resolve(self.around.analyses[path].document)

@@ -7,24 +7,19 @@ from functools import cached_property
 
 from oplens.aten.features.file import NativeFile
 from oplens.aten.operators import Operator
+from oplens.engine.completing import NO_BLOCK, CompletionRequest
 from oplens.engine.features import Completion, ItemKind
 from oplens.engine.pages import Page, Prose
 from oplens_grammar.aten.entry import NativeEntry
 from oplens_grammar.text import Span
 from oplens_grammar.yaml.cursor import Cursor
-from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Mapping, Pair, Scalar
-from oplens_grammar.yaml.parser import parse
-
-_NO_BLOCK = Block("", [], [], parse("", None))
 
 
-class Request:
+class Request(CompletionRequest):
     def __init__(self, file: NativeFile, cursor: Cursor) -> None:
-        self.file, self.cursor, self.profile = file, cursor, file.profile
-        self.word = cursor.word()
-        self.head, self.tail = cursor.around(self.word)
-        """The key or value under the cursor, before and after `word`."""
+        super().__init__(file.analysis.document.text, cursor)
+        self.file, self.profile = file, file.profile
 
     @cached_property
     def operator(self) -> Operator:
@@ -36,11 +31,7 @@ class Request:
         for key, text in values.items():
             named[key] = Pair(Scalar(0, 0, "string", key, None), Scalar(0, 0, "string", text, None))
         node = Mapping(0, 0, list(named.values()), named, False)
-        return Operator(NativeEntry(_NO_BLOCK, node), self.file.analysis.context)
-
-    @property
-    def is_one_word(self) -> bool:
-        return not self.head and not self.tail
+        return Operator(NativeEntry(NO_BLOCK, node), self.file.analysis.context)
 
     def listed(self, span: Span | None = None) -> list[str] | None:
         """The other words of `a, b, c`; None unless the cursor is at the first word of a part."""
@@ -48,22 +39,6 @@ class Request:
         if head.rpartition(",")[2].strip() or tail.partition(",")[0].strip():
             return None
         return [word.strip() for word in (head + tail).split(",") if word.strip()]
-
-    def item(
-        self,
-        label: str,
-        kind: ItemKind,
-        documentation: Callable[[], Page],
-        *,
-        text: str | None = None,
-        detail: str = "",
-        span: Span | None = None,
-        continues: bool = False,
-    ) -> Completion:
-        span, text = span or self.word, label if text is None else text
-        if self.file.analysis.document.text.endswith((":", ",", "-"), 0, span.start):
-            text = f" {text}"
-        return Completion(label, kind, span, text, documentation, detail, None, continues)
 
     def key_item(
         self, name: str, kind: ItemKind, documentation: Callable[[], Page], opening: str = ": "
