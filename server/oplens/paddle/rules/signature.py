@@ -1,6 +1,7 @@
 """`args` and `output`, and their copies in `forward`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from oplens.engine.checks import ERROR, Finding, replacement, rule, unknown_word
@@ -240,12 +241,13 @@ def repeated_paddle_name(op: Operator) -> Iterator[Fault]:
           invoke : shine(x)
     """
     seen: dict[str, Word] = {}
+    inputs = Counter(op.input_names)
     for name in (each.name for each in op.signature.parameters):
         if (first := seen.setdefault(name.text, name)) is not name:
             related = ((op.at(first), "first used here"),)
             # An operator with a gradient takes its names from the `forward` line.
             is_read = op.role.is_backward or not op.backward_name
-            is_tensor = is_read and op.input_names.count(name.text) > 1
+            is_tensor = is_read and inputs[name.text] > 1
             yield Fault(
                 By.SENSE | (By.EAGER if is_tensor else By.NOBODY),
                 Finding(op.at(name), f"{quoted(name.text)} is already taken", related),
