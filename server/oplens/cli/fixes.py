@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from oplens.cli.outcome import Outcome
-from oplens.cli.rewriting import deliver
+from oplens.cli.rewriting import deliver, stopping_cleanly
 from oplens.cli.sources import Source, dialect_of, reporting
 from oplens.engine.errors import UserError
 from oplens.engine.fixing import fix_all
@@ -16,6 +16,7 @@ from oplens_grammar.text import Buffer
 _MOST_ROUNDS = 4
 
 
+@stopping_cleanly()
 def fix_sources(
     sources: list[Source], workspace: Workspace, outcome: Outcome, *, unsafe: bool, as_diff: bool
 ) -> None:

@@ -6,14 +6,35 @@ import difflib
 import io
 import os
 import shutil
+import signal
 import stat
+import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from oplens.cli.sources import Source
-from oplens.cli.terminal import emit_exactly, printable
+from oplens.cli.terminal import complain, emit_exactly, printable
 from oplens.engine.errors import UserError
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    """A signal to end unwinds the stack, which removes any draft, and says how things stand."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # Under `nohup`, a signal is meant to be ignored.
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        complain("interrupted; each file is either finished or untouched")
+        raise
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def deliver(source: Source, old: str, new: str, *, as_diff: bool) -> None:
@@ -48,7 +69,10 @@ def _replace(path: Path, old: bytes, new: bytes) -> None:
     # Renaming over a file needs no right to write to it, so ask.
     if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
         raise OSError("it is read-only")
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".oplens-", suffix=".tmp")
+    try:
+        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".oplens-", suffix=".tmp")
+    except OSError as error:
+        raise OSError(f"cannot create a file in its folder: {error.strerror or error}") from None
     try:
         with open(handle, "wb") as file:
             file.write(new)
@@ -57,7 +81,9 @@ def _replace(path: Path, old: bytes, new: bytes) -> None:
         with suppress(OSError, AttributeError):
             os.chown(draft, -1, status.st_gid)
             os.chown(draft, status.st_uid, -1)
-        shutil.copymode(path, draft)
+        # Unlike `copymode`, it keeps access lists. It also keeps the time, which must move on.
+        shutil.copystat(path, draft)
+        os.utime(draft)
         if path.read_bytes() != old:
             raise OSError("something else changed it meanwhile; run the command again")
         os.replace(draft, path)
