@@ -37,7 +37,9 @@ if TYPE_CHECKING:
 _YAML_RULES = [check.rule for check in YAML_CHECKS]
 _USUAL_FOLDERS = ("", "aten/src/ATen/native", "torchgen/packaged/ATen/native")
 _SIGNATURE = key_pattern(
-    "func", r"""[\s>|+"'-]{1,200}[\w:.]{1,200}\((?:\)|\*|\w+[ ?(\[])[^\r\n]{0,2000}?(?:->|Tensor)"""
+    "func",
+    r"""[\s>|+"'-]{1,200}[\w:.]{1,200}\((?:\)|\*|\w+[ ?(\[])"""
+    r"(?:[^\r\n]|(?<=,) {0,9}\r?\n){0,2000}?(?:->|Tensor)",
 )
 # ExecuTorch declares operators with `func` too, and binds their kernels with these keys.
 _FOREIGN = key_pattern("op|kernels|type_alias|inherits|acl_op|op_api|backend")
@@ -173,7 +175,8 @@ def profile_of(path: Path, workspace: Workspace) -> Profile:
 
 def tags_of(path: Path, profile: Profile, workspace: Workspace) -> tuple[Path, TagsAnalysis] | None:
     """The tags.yaml beside the file, or else torchgen's own."""
-    for candidate in (path.with_name(TAGS.file_name), profile.tags_file):
+    beside = (each.with_name(TAGS.file_name) for each in workspace.files.spellings(path))
+    for candidate in (*beside, profile.tags_file):
         if candidate and candidate != path and workspace.files.exists(candidate):
             analysis = workspace.analysis(candidate, TAGS)
             assert isinstance(analysis, TagsAnalysis)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from oplens.aten.analysis import NativeAnalysis
@@ -13,16 +13,21 @@ _IN_CHECKOUT = Path("aten/src/ATen/native", ATEN.file_name)
 _IN_WHEEL = Path("torchgen/packaged/ATen/native", ATEN.file_name)
 
 
-def native_functions_for(folder: Path, workspace: Workspace) -> Path | None:
-    """The `aten` setting, else the folder's own, its checkout's, or torchgen's."""
+def native_functions_for(folder: Path, workspace: Workspace, *others: Path) -> Path | None:
+    """The `aten` setting, else the folder's own, its checkout's, or torchgen's.
+
+    `others` are further folders to try before torchgen.
+    """
     beside = folder / ATEN.file_name
     chosen = workspace.settings(beside).aten
-    return chosen or next(filter(workspace.files.exists, _candidates(beside, workspace)), None)
+    candidates = _candidates(beside, others, workspace)
+    return chosen or next(filter(workspace.files.exists, candidates), None)
 
 
 def operators_for(path: Path, workspace: Workspace) -> tuple[Path, NativeAnalysis] | None:
     """The native_functions.yaml that a dependent file refers to."""
-    native = native_functions_for(path.parent, workspace)
+    folder, *others = (each.parent for each in workspace.files.spellings(path))
+    native = native_functions_for(folder, workspace, *others)
     if native is None:
         return None
     analysis = workspace.analysis(native, ATEN)
@@ -30,8 +35,9 @@ def operators_for(path: Path, workspace: Workspace) -> tuple[Path, NativeAnalysi
     return native, analysis
 
 
-def _candidates(beside: Path, workspace: Workspace) -> Iterator[Path]:
-    yield beside
-    yield from (folder / _IN_CHECKOUT for folder in beside.parents)
+def _candidates(beside: Path, others: Sequence[Path], workspace: Workspace) -> Iterator[Path]:
+    for own in (beside, *(folder / ATEN.file_name for folder in others)):
+        yield own
+        yield from (folder / _IN_CHECKOUT for folder in own.parents)
     if root := profile_of(beside, workspace).torchgen:
         yield from (root / _IN_CHECKOUT, root / _IN_WHEEL)

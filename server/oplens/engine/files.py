@@ -35,6 +35,15 @@ class Files:
             self._stamps[path] = stamp_of(path)
         return self._stamps[path] is not None or path in self.open
 
+    def spellings(self, path: Path) -> tuple[Path, ...]:
+        """The path and, for a link to a file, its target. Neighbours may lie beside either."""
+
+        def follow() -> tuple[Path, ...]:
+            is_link = os.path.islink(path) and self.exists(path)
+            return (path, Path(os.path.realpath(path))) if is_link else (path,)
+
+        return self.derived(("spellings", path), follow)
+
     def buffer(self, path: Path) -> Buffer:
         """The editor's text if the file is open, else the disk's. Raises UserError."""
         return self.open.get(path) or self.saved(path)
@@ -42,7 +51,8 @@ class Files:
     def saved(self, path: Path) -> Buffer:
         """The text on disk, with its line ends and any byte-order mark. Raises UserError."""
         if path not in self._read:
-            self._stamps[path] = stamp_of(path)
+            # An earlier stamp stays, so that `refresh` still sees a change made since then.
+            self.exists(path)
             self._read[path] = Buffer(_read(path))
         return self._read[path]
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 from zlib import crc32
 
 from pygls.uris import to_fs_path
+
+_DRIVE = re.compile(r"/?[A-Za-z]:")
 
 
 def file_path(uri: str) -> Path | None:
@@ -16,6 +19,8 @@ def file_path(uri: str) -> Path | None:
         name = to_fs_path(uri.replace("file://localhost/", "file:///", 1))
     except ValueError:
         return None
+    if name and _DRIVE.match(name):
+        name = name.replace("\\", "/")
     # Joining makes `c:/ops` absolute on a system that has no drives.
     return Path(os.path.abspath(os.path.join(os.sep, name))) if name else None
 
