@@ -11,14 +11,18 @@ from oplens.engine.markup import inline_markdown
 from oplens.engine.pages import Block, Code, Heading, Link, Page, Prose, Table
 
 _LIST_MARK = re.compile(r"^(\d*)([-+]|(?<=\d)[.)](?!\S))")
+# Controls, and what reorders the text that follows.
+_UNSHOWABLE = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*(?:\r?\n|(?=(?:[-*]|\d{1,3}[.)]) ))")
 
 
 def markup(page: Page, formats: Sequence[types.MarkupKind] | None) -> types.MarkupContent:
     """In the first of the client's formats."""
     if formats and formats[0] == types.MarkupKind.Markdown:
-        return types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join(map(_markdown, page)))
-    return types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(map(_plain, page)))
+        kind, text = types.MarkupKind.Markdown, "\n\n".join(map(_markdown, page))
+    else:
+        kind, text = types.MarkupKind.PlainText, "\n\n".join(map(_plain, page))
+    return types.MarkupContent(kind, _UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], text))
 
 
 def _markdown(part: Block) -> str:

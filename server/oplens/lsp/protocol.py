@@ -126,6 +126,11 @@ class Connection(LanguageServer):
     def __init__(self) -> None:
         super().__init__("oplens", __version__, protocol_cls=Protocol)
 
+    def window_show_message(self, params: types.ShowMessageParams) -> None:
+        """A pop-up is plain text, but VS Code makes a link of `[a](b)` in it, even to a command."""
+        text = params.message.replace("](", "] (")
+        super().window_show_message(types.ShowMessageParams(params.type, text))
+
     def report_server_error(self, error: Exception, source: object) -> None:
         """pygls would raise a pop-up for each, which may be one for each keystroke."""
         if getattr(error, "code", None) not in _CLIENTS_FAULTS:

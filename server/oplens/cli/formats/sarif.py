@@ -71,8 +71,8 @@ def _fix(remedy: Remedy, place: Place) -> dict[str, object]:
 
 
 def _message(text: str) -> dict[str, str]:
-    # In SARIF, single braces mark a placeholder.
-    return {"text": text.replace("{", "{{").replace("}", "}}")}
+    # In SARIF, single braces mark a placeholder, and `[a](b)` is a link.
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
 def _location(place: Place) -> dict[str, object]:
