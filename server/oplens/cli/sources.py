@@ -33,7 +33,7 @@ class Source(NamedTuple):
     is_stdin: bool = False
 
 
-def add_path_arguments(parser: ArgumentParser) -> None:
+def add_path_arguments(parser: ArgumentParser, more_on_changed: str = "") -> None:
     parser.add_argument(
         "paths",
         nargs="*",
@@ -42,6 +42,11 @@ def add_path_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--stdin-filename", metavar="FILE", help="the path that standard input stands for"
+    )
+    parser.add_argument(
+        "--changed",
+        action="store_true",
+        help=f"the paths are those of a commit: pass over other kinds of file{more_on_changed}",
     )
 
 
@@ -52,6 +57,12 @@ def named_sources(
     paths, stdin_name = arguments.paths, arguments.stdin_filename
     if stdin_name is not None and paths and STDIN not in paths:
         raise UserError("--stdin-filename needs `-` among the paths")
+    if arguments.changed:
+        if stdin_name is not None or STDIN in paths:
+            raise UserError("--changed takes files, and not standard input")
+        if folder := next((path for path in paths if _is_plain_folder(path)), None):
+            raise UserError(f"--changed takes files, and {folder} is a folder")
+        return ours_among(_with_lists_expanded(paths, workspace), workspace, on_problem)
     default = "." if stdin_name is None else STDIN
     return find_sources(paths or [default], stdin_name, workspace, on_problem)
 
@@ -97,12 +108,38 @@ def find_sources(
                 raise UserError(f"{word or repr(word)}: no such file or folder")
             for source in sources:
                 key = os.path.realpath(source.path)
-                # Text from standard input must never be written over the file that it stands for.
-                if source.is_stdin or key not in found:
+                if key not in found or _rank(source) > _rank(found[key]):
                     found[key] = source
         except UserError as error:
             on_problem(str(error))
     return list(found.values())
+
+
+def _rank(source: Source) -> tuple[bool, bool]:
+    """Which of two names for one file to keep."""
+    # Text from standard input must never be written over the file that it stands for.
+    return source.is_stdin, not os.path.islink(source.path)
+
+
+def ours_among(
+    names: Iterable[str], workspace: Workspace, on_problem: Callable[[str], None]
+) -> list[Source]:
+    """For a tool that names every file of a commit, even those of other kinds or deleted."""
+    walk = _Walk(_source("."), workspace, on_problem)
+    found: dict[str, Source] = {}
+    for name in names:
+        if name.lower().endswith((*_SUFFIXES, PYTHON_SUFFIX)):
+            source = _source(name)
+            with reporting(source, on_problem):
+                if walk.would_take(source.path):
+                    found.setdefault(os.path.realpath(source.path), source)
+    return list(found.values())
+
+
+def _is_plain_folder(name: str) -> bool:
+    """A commit can name a submodule, or a link to a folder."""
+    is_submodule = os.path.isfile(os.path.join(name, ".git"))
+    return os.path.isdir(name) and not (is_submodule or os.path.islink(name))
 
 
 def _source(name: str) -> Source:
@@ -167,6 +204,10 @@ class _Walk:
             yield from (Source(path, self._name(path)) for path in files if self._is_ours(path))
             pending += [(child, ignores) for child in reversed(folders)]
 
+    def would_take(self, path: Path) -> bool:
+        """A .gitignore has no say: git tracks a file that is in a commit."""
+        return self._may_be_ours(path) and self._is_ours(path) and self._admits(path, False, [])
+
     def _children(self, folder: Path, ignores: list[Exclusions]) -> tuple[list[Path], list[Path]]:
         files: list[Path] = []
         folders: list[Path] = []
@@ -178,7 +219,7 @@ class _Walk:
                 files.append(Path(entry))
         return files, folders
 
-    def _may_be_ours(self, entry: os.DirEntry[str]) -> bool:
+    def _may_be_ours(self, entry: os.DirEntry[str] | Path) -> bool:
         if not entry.name.endswith(PYTHON_SUFFIX):
             return entry.name.lower().endswith(_SUFFIXES) and os.path.isfile(entry)
         # A repository has thousands of these, and a look at the top costs less than any other test.

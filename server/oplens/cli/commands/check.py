@@ -18,7 +18,7 @@ from oplens.engine.workspace import Workspace
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add_path_arguments(parser)
+    add_path_arguments(parser, ", and also check the files that depend on the rest")
     add("--format", choices=formats.FORMATS, default="text", help="how to print (default: text)")
     for option, summary in (("--select", "report only these"), ("--ignore", "leave these out")):
         add(
@@ -59,6 +59,12 @@ def run(arguments: Namespace) -> int:
         for source in sources:
             with reporting(source, outcome.add_problem):
                 failed |= _check(source, workspace, outcome, arguments)
+        if arguments.changed and sources:
+            from oplens.cli.dependents import dependents_of
+
+            for source in dependents_of(sources, workspace):
+                with reporting(source, outcome.add_problem):
+                    failed |= _check(source, workspace, outcome, arguments, patch=False)
     except UserError as error:
         outcome.add_problem(str(error))
 
@@ -75,19 +81,27 @@ def run(arguments: Namespace) -> int:
         emit(formats.render(arguments.format, outcome))
     for problem in outcome.problems:
         complain(problem)
-    if outcome.findings or outcome.fixed or not outcome.problems:
+    is_idle = arguments.changed and not outcome.files_checked
+    if outcome.findings or outcome.fixed or not (outcome.problems or is_idle):
         tell(" ".join(filter(None, [_summary(outcome, arguments), _fixable(outcome, arguments)])))
     return 2 if outcome.problems else int(failed)
 
 
-def _check(source: Source, workspace: Workspace, outcome: Outcome, arguments: Namespace) -> bool:
+def _check(
+    source: Source,
+    workspace: Workspace,
+    outcome: Outcome,
+    arguments: Namespace,
+    *,
+    patch: bool = True,
+) -> bool:
     """Adds to the outcome, and says whether the file's findings fail the run."""
     dialect_of(source, workspace)
     report, analysis = workspace.check(source.path), workspace.analysis(source.path)
     assert report and analysis
     earlier = len(outcome.findings)
     outcome.add_report(source.name, report, analysis, workspace.files)
-    if arguments.format == "lintrunner" and report.diagnostics:
+    if patch and arguments.format == "lintrunner" and report.diagnostics:
         from oplens.cli.fixes import add_patch
 
         add_patch(source, workspace, outcome, earlier, unsafe=arguments.unsafe_fixes)

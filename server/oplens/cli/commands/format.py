@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from oplens.cli.options import add_common_options, open_workspace
 from oplens.cli.outcome import place_in
-from oplens.cli.rewriting import deliver
+from oplens.cli.rewriting import deliver, stopping_cleanly
 from oplens.cli.sources import Source, add_path_arguments, dialect_of, named_sources, reporting
 from oplens.cli.terminal import complain, counted, emit, printable, tell
 from oplens.engine.edits import spliced
@@ -23,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_common_options(parser)
 
 
+@stopping_cleanly()
 def run(arguments: Namespace) -> int:
     workspace = open_workspace(arguments)
     problems: list[str] = []
@@ -40,7 +41,7 @@ def run(arguments: Namespace) -> int:
     is_trial = arguments.check or arguments.diff
     for problem in dict.fromkeys(problems):
         complain(problem)
-    if any(changes) or not problems:
+    if any(changes) or (not problems and (changes or not arguments.changed)):
         tell(_summary(changes, is_trial))
     return 2 if problems else int(is_trial and any(changes))
 
