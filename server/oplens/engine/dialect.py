@@ -28,6 +28,10 @@ class Analysis(ABC):
     def diagnostics(self) -> Iterable[Diagnostic]:
         """Every finding, before settings and ignore comments are applied."""
 
+    def may_have_directives(self) -> bool:
+        """False spares the search for `# oplens:` comments."""
+        return True
+
     @abstractmethod
     def entry_at(self, offset: int) -> Span | None:
         """The top-level entry that holds the offset."""

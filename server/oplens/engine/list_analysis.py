@@ -10,7 +10,8 @@ from oplens.engine import yaml_rules
 from oplens.engine.checks import Found, checks_in
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis
-from oplens_grammar.text import Buffer, Span, common_ends
+from oplens.engine.versions import Table, Version
+from oplens_grammar.text import Buffer, Span, common_ends, meets_any
 from oplens_grammar.yaml.document import Block, ListDocument
 from oplens_grammar.yaml.faults import NOT_A_LIST
 from oplens_grammar.yaml.nodes import Node
@@ -38,14 +39,18 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         )
         if previous and previous.context != context:
             previous = None
-        self.entries: dict[Block, list[Entry]] = previous.entries.copy() if previous else {}
+        self.entries: Table[Block, list[Entry]] = Table(previous.entries if previous else None)
         self.families: dict[str, Family] = previous.families.copy() if previous else {}
-        self._members: dict[str, list[Entry]] = previous._members.copy() if previous else {}
+        self._members: Table[str, list[Entry]] = Table(previous._members if previous else None)
         self._found: dict[Block | str, list[Found]] = previous._found.copy() if previous else {}
+        self._naming_us: set[Block] = previous._naming_us.copy() if previous else set()
         self._diagnostics: list[Diagnostic] | None = None
         old, new = previous.document.blocks if previous else [], self.document.blocks
         prefix, suffix = common_ends(old, new)
-        self._update(old[prefix : len(old) - suffix], new[prefix : len(new) - suffix])
+        changed = self._update(old[prefix : len(old) - suffix], new[prefix : len(new) - suffix])
+        self.version: Version = Version(previous.version if previous else None, changed)
+        self.entries.settle()
+        self._members.settle()
 
     @abstractmethod
     def read_entry(self, block: Block, node: Node | None) -> tuple[Entry, list[Found]]:
@@ -80,6 +85,9 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
                 self._diagnostics.append(Diagnostic(check.rule, span, problem.message))
         return self._diagnostics
 
+    def may_have_directives(self) -> bool:
+        return bool(self._naming_us)
+
     def entry_at(self, offset: int) -> Span | None:
         block = self.document.block_at(offset)
         start = self.document.start_of(block)
@@ -91,7 +99,8 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
             return None
         return Span(start + block.text.index("-"), start + len(block.text))
 
-    def _update(self, removed: list[Block], added: list[Block]) -> None:
+    def _update(self, removed: list[Block], added: list[Block]) -> list[str]:
+        """Returns the keys of the families that it has read again, or dropped."""
         changed = set(removed)
         arrivals: dict[str, list[Entry]] = {}
         for block in removed:
@@ -99,11 +108,13 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         for block in changed.difference(added):
             del self.entries[block]
             self._found.pop(block, None)
+            self._naming_us.discard(block)
         for block in added:
             if block not in changed:
                 self._read_block(block)
             for entry in self.entries[block]:
                 arrivals.setdefault(self.family_key(entry), []).append(entry)
+        keys = []
         for key, members in arrivals.items():
             before = self._members.get(key, [])
             if staying := [entry for entry in before if self.block_of(entry) not in changed]:
@@ -112,19 +123,24 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
                 )
             if members != before:
                 self._read_members(key, members)
+                keys.append(key)
+        return keys
 
     def _read_block(self, block: Block) -> None:
         found: list[Found] = []
         if block.problems or any(item.kind != "mapping" for item in block.items):
             found += [(check.rule, each) for check in YAML_CHECKS for each in check.run(block)]
-        self.entries[block] = []
+        if "oplens" in block.text:
+            self._naming_us.add(block)
+        entries: list[Entry] = []
+        self.entries[block] = entries
         nodes: Sequence[Node | None] = [None] if block.problems and not block.items else block.items
+        # What is wrong with a value that YAML itself refuses has been said.
+        is_refused = meets_any(each.span for each in block.problems) if block.problems else None
         for node in nodes:
             entry, more = self.read_entry(block, node)
-            self.entries[block].append(entry)
-            # What is wrong with a value that YAML itself refuses has been said.
-            refused = [problem.span for problem in block.problems]
-            found += [each for each in more if not any(map(each[1].place.span.meets, refused))]
+            entries.append(entry)
+            found += [each for each in more if not (is_refused and is_refused(each[1].place.span))]
         if found:
             self._found[block] = found
 

@@ -4,22 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from oplens.engine.checks import Found
 from oplens.engine.list_analysis import ListAnalysis
+from oplens.engine.versions import Version
 from oplens.engine.yaml_rules import repeated_key
 from oplens.paddle.file_sets import Role
 from oplens.paddle.operators import Operator
 from oplens.paddle.rules.entry_checks import check_entry, check_namesakes
 from oplens.paddle.rules.severity import REPEATED_KEY
+from oplens_grammar.text import Buffer
 from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Node
+
+
+class LinksChecked(NamedTuple):
+    """What the last check across files rested on."""
+
+    version: Version
+    others: object
+    unsettled: set[str]
+    """The families that have findings, or that an edit to any other family may give some."""
 
 
 class PaddleAnalysis(ListAnalysis[Operator, Sequence[Operator]]):
     """A family is the entries of one name, with or without a last `_`."""
 
     context: Role
+
+    def __init__(self, buffer: Buffer, context: Role, previous: PaddleAnalysis | None) -> None:
+        super().__init__(buffer, context, previous)
+        self.links_checked: LinksChecked | None = previous.links_checked if previous else None
 
     def read_entry(self, block: Block, node: Node | None) -> tuple[Operator, list[Found]]:
         operator = Operator(block, node, self.context)

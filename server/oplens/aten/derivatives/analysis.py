@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from oplens.aten.analysis import NativeAnalysis
@@ -13,6 +14,7 @@ from oplens.aten.grouping import Family
 from oplens.aten.profiles.model import Profile
 from oplens.engine.checks import ERROR, Check, Finding, Found, checks_in
 from oplens.engine.list_analysis import ListAnalysis
+from oplens.engine.versions import Version
 from oplens_grammar.aten.derivative import DerivativeEntry
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.text import Buffer
@@ -100,6 +102,7 @@ class DerivativesAnalysis(ListAnalysis[Entry, DerivativeFamily]):
         self._foreach: dict[str, tuple[object, list[Found]]] = (
             previous._foreach.copy() if previous and previous.context is context else {}
         )
+        self._in_operators: tuple[Version | None, dict[str, list[Found]]] = None, {}
 
     def read_entry(self, block: Block, node: Node | None) -> tuple[Entry, list[Found]]:
         entry = Entry(block, node)
@@ -131,11 +134,23 @@ class DerivativesAnalysis(ListAnalysis[Entry, DerivativeFamily]):
             yield from pairing.formula_findings
 
     def findings_in(self, operators_file: NativeAnalysis) -> Iterator[Found]:
-        families = operators_file.families
-        for key, ours in self.families.items():
-            yield from ours.paired(families.get(key)).operator_findings
-        for key in (key for key in families if key.startswith(native.FOREACH)):
-            yield from self._foreach_findings(key, operators_file)
+        version, found = self._in_operators
+        changed = operators_file.version.changed_since(version)
+        if changed is None:
+            foreach = (key for key in operators_file.families if key.startswith(native.FOREACH))
+            keys, found = [*self.families, *foreach], {}
+        else:
+            keys = [*changed, *(native.FOREACH + key for key in changed)]
+        found = found | {key: self._findings_in_family(key, operators_file) for key in keys}
+        found = {key: each for key, each in found.items() if each}
+        self._in_operators = operators_file.version, found
+        return chain.from_iterable(found.values())
+
+    def _findings_in_family(self, key: str, operators_file: NativeAnalysis) -> list[Found]:
+        found = self.pairing(key, operators_file).operator_findings if key in self.families else []
+        if key.startswith(native.FOREACH) and key in operators_file.families:
+            return found + self._foreach_findings(key, operators_file)
+        return found
 
     def _foreach_findings(self, key: str, operators_file: NativeAnalysis) -> list[Found]:
         keys = key, key.removeprefix(native.FOREACH)

@@ -7,7 +7,7 @@ import re
 from oplens.aten.analysis import NativeAnalysis
 from oplens.aten.derivatives.analysis import DerivativesAnalysis
 from oplens.aten.derivatives.rules.native import FOREACH
-from oplens.aten.grouping import Family
+from oplens.engine.versions import Version
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.text import Buffer
 
@@ -21,8 +21,10 @@ class Excerpts:
 
     def __init__(self, text: str) -> None:
         self._texts: dict[str, str] = {}
-        self._is_relevant: dict[str, tuple[Family | None, bool]] = {}
+        self._relevant: set[str] = set()
+        self._version: Version | None = None
         self._analysis: DerivativesAnalysis | None = None
+        self._is_whole = False
         head, *entries = _ENTRY_START.split("\n" + text)
         self._is_plain = not _CONTENT.search(head) and text.count("\r") == text.count("\r\n")
         for entry in entries:
@@ -36,19 +38,25 @@ class Excerpts:
         """False says only that the whole file must decide."""
         if not self._is_plain:
             return False
-        text = "".join(text for key, text in self._texts.items() if self._matters(key, native))
+        changed = native.version.changed_since(self._version)
+        self._version = native.version
+        keys = {*self._texts} if changed is None else changed
+        keys |= {key.removeprefix(FOREACH) for key in keys}
+        relevant = (self._relevant - keys) | {
+            key for key in keys if key in self._texts and _matters(key, native)
+        }
         known, profile = self._analysis, native.context.profile
-        if known is None or known.buffer.text != text or known.context is not profile:
+        if known is None or relevant != self._relevant or known.context is not profile:
+            text = "".join(text for key, text in self._texts.items() if key in relevant)
             known = self._analysis = DerivativesAnalysis(Buffer(text), profile, known)
-        is_whole = not any(block.problems for block in known.document.blocks)
-        return is_whole and not any(known.findings_in(native))
+            self._relevant = relevant
+            self._is_whole = not any(block.problems for block in known.document.blocks)
+        return self._is_whole and not any(known.findings_in(native))
 
-    def _matters(self, key: str, native: NativeAnalysis) -> bool:
-        if key.startswith(FOREACH) or FOREACH + key in native.families:
-            return True
-        family, known = native.families.get(key), self._is_relevant.get(key)
-        if known is None or known[0] is not family:
-            # A composite can be at fault only for the formulas of a relative that has kernels.
-            kinds = {each.is_abstract for each in family.operators} if family else set()
-            known = self._is_relevant[key] = family, len(kinds) > 1
-        return known[1]
+
+def _matters(key: str, native: NativeAnalysis) -> bool:
+    if key.startswith(FOREACH) or FOREACH + key in native.families:
+        return True
+    family = native.families.get(key)
+    # A composite can be at fault only for the formulas of a relative that has kernels.
+    return family is not None and len({each.is_abstract for each in family.operators}) > 1

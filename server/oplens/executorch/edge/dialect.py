@@ -48,7 +48,10 @@ class EdgeDialect(Dialect):
             return False
         if path.parts[-3:] == ("dialects", "edge", self.file_name):
             return True
-        sample = _COMMENT.sub("", text[:_SAMPLE].removeprefix(BOM))
+        sample = text[:_SAMPLE].removeprefix(BOM)
+        if not any(word in sample for word in ("inherits", "type_constraint", "namespace")):
+            return False
+        sample = _COMMENT.sub("", sample)
         keys = set(_KEY.findall(sample))
         if {"type_constraint", "type_alias"} <= keys and len(keys) > 2:
             return True
