@@ -138,10 +138,11 @@ def test_a_long_run_in_any_field_is_read(tmp_path, dialect):
         ("aten", "- " + " " * 200_000 + "?: [\n"),
         ("aten", "- fun: " + "a" * 200_000 + "\n"),
         ("tags", "- " + " " * 200_000 + "[\n"),
+        ("aten", ("- m: [" + "*a, " * 990 + "]\n") * 5),
         ("aten", OPERATORS + "  variants: '" + "# oplens: ignore[a]" * 20_000 + "'\n"),
         ("derivatives", f"- name: {SIGNATURE}\n  self: {'self.dim() ' * 100_000}\n  more: 1\n"),
     ],
-    ids=["spaces", "word", "tag", "ignore-comments", "formula"],
+    ids=["spaces", "word", "tag", "unknown-aliases", "ignore-comments", "formula"],
 )
 def test_a_long_line_in_a_faulty_entry_is_read(tmp_path, dialect, text):
     assert findings(tmp_path, dialect, {"long": text})["long"]

@@ -15,6 +15,7 @@ from oplens_grammar.yaml.parser import parse
 
 # Each guess costs a parse, on every keystroke while the entry is broken.
 _LONGEST_ENTRY = 4000
+_MOST_FAULTS = 10
 _INDENT = re.compile(r"[ \t]*")
 _KEY_WITHOUT_COLON = re.compile(r"[ \t]*(?:- +)?\w+(?:, *\w+)*\b(:?)(?=[^:])")
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
@@ -23,7 +24,11 @@ _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 def syntax_repairs(block: Block, fault: Span) -> Repairs:
     """The first likely change to the line at fault, or to the one above, that makes an entry."""
     text = block.text
-    for title, span, new in _guesses(text, fault) if len(text) <= _LONGEST_ENTRY else ():
+    if len(text) > _LONGEST_ENTRY:
+        return ()
+    if len(block.problems) + sum(item.kind != "mapping" for item in block.items) > _MOST_FAULTS:
+        return ()
+    for title, span, new in _guesses(text, fault):
         parsed = parse(text[: span.start] + new + text[span.end :])
         items = parsed.root.items if isinstance(parsed.root, Sequence) else []
         if items and not parsed.problems and all(isinstance(item, Mapping) for item in items):
