@@ -1,0 +1,38 @@
+"""The seeds, and the inputs that once showed a fault, without atheris."""
+
+import logging
+
+import pytest
+
+from oplens.engine.workspace import Workspace
+from tests.fuzz.seeds import seeds
+from tests.fuzz.targets import MARK, TARGETS, edits
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_seeds_pass(target):
+    texts = seeds(target)
+    assert len(texts) > 20
+    for text in texts:
+        TARGETS[target](text)
+
+
+def test_a_stale_analysis_is_noticed(monkeypatch):
+    analysis, first = Workspace.analysis, {}
+
+    def stale(workspace, path, dialect=None):
+        return first.setdefault((workspace, path), analysis(workspace, path, dialect))
+
+    monkeypatch.setattr(Workspace, "analysis", stale)
+    with pytest.raises(AssertionError, match="differs from a fresh analysis"):
+        edits(MARK.join(["- func: glow(", "Tensor", "Tensr", " self) -> Tensor\n"]))
+
+
+def test_a_crash_that_is_only_logged_is_noticed(monkeypatch, rule_crashes):
+    def check(workspace, path):
+        logging.getLogger("oplens.engine").error("a rule failed", exc_info=ZeroDivisionError())
+
+    monkeypatch.setattr(Workspace, "check", check)
+    with pytest.raises(ZeroDivisionError):
+        edits("- func: glow(Tensor self) -> Tensor\n")
+    rule_crashes.clear()
