@@ -1,4 +1,4 @@
-"""Measures oplens beside torchgen, and prints each ratio with its target."""
+"""Measures oplens beside torchgen and general YAML tools, and prints each ratio with its target."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from tests.oracle.wheels import DownloadError
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", action="append", choices=MEASUREMENTS, help="may be repeated")
-    parser.add_argument("--runs", type=_positive, default=7, help="of each cold command")
+    parser.add_argument("--runs", type=_positive, default=5, help="of each cold command")
     parser.add_argument("--edits", type=_positive, default=1000, help="keystrokes to time")
     arguments = parser.parse_args()
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print(_row("Measurement", "Time", "Baseline", "Ratio", "Target"))
+    print(_row("Measurement", "oplens", "Against", "", "Ratio", "Target"))
     missed = False
     try:
         with tempfile.TemporaryDirectory() as scratch:
@@ -44,12 +44,13 @@ def _positive(text: str) -> int:
 
 def _describe(result: Result) -> str:
     verdict = f"{result.target:.3g} {'MISSED' if result.missed else 'met'}" if result.target else ""
-    times = (f"{seconds * 1000:.1f} ms" for seconds in (result.seconds, result.baseline))
-    return _row(result.name, *times, f"{result.ratio:.4f}", verdict)
+    unit, size = result.unit
+    ours, theirs = (f"{each / size:.1f} {unit}" for each in (result.value, result.reference))
+    return _row(result.name, ours, result.against, theirs, f"{result.ratio:.4f}", verdict)
 
 
 def _row(*cells: str) -> str:
-    return "{:<38}{:>12}{:>12}{:>9}  {}".format(*cells).rstrip()
+    return "{:<40}{:>11}  {:<20}{:>11}{:>9}  {}".format(*cells).rstrip()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What measurements share: the real file, the baseline, and timing of processes."""
+"""What measurements share: the files, the baseline, and timing of processes."""
 
 from __future__ import annotations
 
@@ -14,10 +14,13 @@ from functools import cached_property
 from pathlib import Path
 from statistics import median
 
-from tests.oracle.wheels import torchgen_dir
+from benchmarks.enlarging import renamed_families, take
+from tests.oracle.wheels import packaged_text, torchgen_dir
 
 RELEASE = "2.13"
 OPLENS = [sys.executable, "-m", "oplens"]
+MILLISECONDS, MEGABYTES = ("ms", 1e-3), ("MB", 1e6)
+_PADDLE = Path(__file__).parents[2] / "shared/data/paddle/2025"
 
 _BASELINE = """
 import sys
@@ -36,14 +39,16 @@ class BenchmarkError(Exception):
 @dataclass(frozen=True)
 class Result:
     name: str
-    seconds: float
-    baseline: float
+    value: float
+    reference: float
     target: float | None = None
     """The highest ratio that is good enough."""
+    against: str = "the baseline"
+    unit: tuple[str, float] = MILLISECONDS
 
     @property
     def ratio(self) -> float:
-        return self.seconds / self.baseline
+        return self.value / self.reference
 
     @property
     def missed(self) -> bool:
@@ -63,20 +68,39 @@ class Bench:
 
     @cached_property
     def vendored(self) -> Path:
-        """A copy with only its tags.yaml beside it, for which a built-in profile is used."""
-        folder = self.scratch / "vendored"
-        folder.mkdir()
-        shutil.copy(self.in_place.with_name("tags.yaml"), folder)
-        return Path(shutil.copy(self.in_place, folder))
+        """A copy outside any torchgen, for which a built-in profile is used."""
+        return self._workspace("vendored", self.in_place.read_text("utf-8"))
 
-    @property
-    def baseline_command(self) -> list[str]:
-        paths = [torchgen_dir(RELEASE), self.in_place, self.in_place.with_name("tags.yaml")]
+    @cached_property
+    def tenfold(self) -> Path:
+        text = self.vendored.read_text("utf-8")
+        copies = take(renamed_families(self.vendored, RELEASE), 9 * text.count("\n"))
+        return self._workspace("tenfold", f"{text}\n{copies}")
+
+    @cached_property
+    def paddle(self) -> Path | None:
+        """An ops.yaml among the other files of its set."""
+        folder = Path(os.environ.get("OPLENS_PADDLE_YAML") or _PADDLE).resolve()
+        if not (folder / "ops.yaml").is_file():
+            print(f"Skipped Paddle: no ops.yaml in {folder} (OPLENS_PADDLE_YAML)", file=sys.stderr)
+            return None
+        return folder / "ops.yaml"
+
+    def _workspace(self, name: str, text: str) -> Path:
+        path = self.scratch / name / self.in_place.name
+        path.parent.mkdir()
+        path.write_text(text, "utf-8")
+        for other in ("tags.yaml", "derivatives.yaml"):
+            path.with_name(other).write_text(packaged_text(RELEASE, other), "utf-8")
+        return path
+
+    def baseline_command(self, path: Path) -> list[str]:
+        paths = [torchgen_dir(RELEASE), path, path.with_name("tags.yaml")]
         return [sys.executable, "-c", _BASELINE, *map(str, paths)]
 
     @cached_property
     def baseline(self) -> float:
-        return self.time_in_turns([self.baseline_command])[0]
+        return self.time_in_turns([self.baseline_command(self.vendored)])[0]
 
     def environment(self) -> dict[str, str]:
         """Bytecode is kept for both sides, as after an installation. Nothing else is."""

@@ -7,9 +7,11 @@ import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple
 
-from benchmarks.bench import RELEASE, BenchmarkError
+import psutil
+
+from benchmarks.bench import BenchmarkError
 
 # What VS Code and Neovim both support.
 _SUPPORT = {
@@ -31,10 +33,21 @@ _CAPABILITIES = {
 }
 
 
+class Server(NamedTuple):
+    command: Sequence[str]
+    options: object = None
+    """Sent with `initialize`."""
+    configuration: Mapping[str, object] = {}
+    """By section, for a server that asks."""
+
+
 class Client:
-    def __init__(self, to_server: IO[bytes], from_server: IO[bytes]) -> None:
-        self._to_server = to_server
-        self._from_server = from_server
+    def __init__(self, process: subprocess.Popen[bytes], server: Server) -> None:
+        assert process.stdin and process.stdout
+        self._to_server, self._from_server = process.stdin, process.stdout
+        self._process, self._configuration = psutil.Process(process.pid), server.configuration
+        self.published: dict[str, Any] = {}
+        """The last `publishDiagnostics` for each URI."""
         self._requests = 0
         self.status: Any = None
         self.progress: str | None = None
@@ -58,12 +71,15 @@ class Client:
         return reply["result"]
 
     def diagnostics(self, uri: str, version: int) -> Any:
-        while True:
-            message = self._read()
-            if message.get("method") == "textDocument/publishDiagnostics":
-                params = message["params"]
-                if (params["uri"], params.get("version")) == (uri, version):
-                    return params["diagnostics"]
+        """Of a server that names no versions, the first since `published` was cleared."""
+        while uri not in self.published or self.published[uri].get("version", version) != version:
+            self._read()
+        return self.published[uri]["diagnostics"]
+
+    def memory(self) -> int:
+        """The resident bytes of the server and its children."""
+        processes = self._process, *self._process.children(recursive=True)
+        return sum(each.memory_info().rss for each in processes)
 
     def await_status(self, condition: Callable[[Any], object]) -> Any:
         """The next `oplens/status` that meets the condition."""
@@ -81,6 +97,11 @@ class Client:
         message = json.loads(self._from_server.read(length))
         if message.get("method") == "window/showMessage":
             raise BenchmarkError(message["params"]["message"])
+        if message.get("method") == "textDocument/publishDiagnostics":
+            self.published[message["params"]["uri"]] = message["params"]
+        if message.get("method") == "workspace/configuration":
+            sections = (item.get("section") for item in message["params"]["items"])
+            self._write({"id": message["id"], "result": [*map(self._configuration.get, sections)]})
         if message.get("method") == "oplens/status":
             self.status = message["params"]
         if message.get("method") == "$/progress":
@@ -91,17 +112,15 @@ class Client:
 
 
 @contextmanager
-def connect(
-    command: Sequence[str], root: Path, environment: Mapping[str, str], settings: object = None
-) -> Iterator[Client]:
+def connect(server: Server, root: Path, environment: Mapping[str, str]) -> Iterator[Client]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as server:
-        assert server.stdin and server.stdout
-        client = Client(server.stdin, server.stdout)
+    with subprocess.Popen(server.command, stdin=pipe, stdout=pipe, env=environment) as process:
+        client = Client(process, server)
         set_up = {
+            "processId": None,
             "rootUri": root.as_uri(),
             "capabilities": _CAPABILITIES,
-            "initializationOptions": settings or {"torchVersion": RELEASE},
+            "initializationOptions": server.options,
         }
         client.request("initialize", set_up)
         client.notify("initialized", {})

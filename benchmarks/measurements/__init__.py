@@ -3,11 +3,22 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.bench import Bench, Result
-from benchmarks.measurements import building, cold_check, diffing, editing, indexing, requests
+from benchmarks.measurements import (
+    building,
+    cold_check,
+    diffing,
+    editing,
+    indexing,
+    requests,
+    starting,
+    worst_edits,
+)
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "check": cold_check.measure,
+    "start": starting.measure,
     "edit": editing.measure,
+    "worst": worst_edits.measure,
     "requests": requests.measure,
     "diff": diffing.measure,
     "build": building.measure,

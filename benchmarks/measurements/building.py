@@ -3,21 +3,20 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from itertools import count
-from pathlib import Path
+from itertools import chain, cycle, islice
 from statistics import median
 from time import perf_counter, sleep
 from typing import Any
 
 from benchmarks.bench import OPLENS, RELEASE, Bench, BenchmarkError, Result, percentile
-from benchmarks.client import Client, connect
+from benchmarks.editor import Editor, opened, oplens_server
 from benchmarks.keystrokes import bursts
-from benchmarks.measurements.requests import cursor_after
 from tests.oracle.wheels import torchgen_dir
 
 _SAVE_TARGET = 1 / 30
 _COLD_TARGET = 1 / 12
 _BUSY_TARGET = 3.0
+_METHODS = {"Edit": None, "Completion": "completion", "Hover": "hover"}
 _PAUSE_SECONDS = 2.0
 """Between two saves. A user takes longer to make an edit."""
 _ENTRY = """
@@ -40,77 +39,52 @@ def measure(bench: Bench) -> Iterator[Result]:
     full += ["-s", str(bench.in_place.parents[1]), "-d", str(folder / "full")]
     full += ["--aoti-install-dir", str(folder / "aoti")]
     baseline = bench.time(full, PYTHONPATH=str(torchgen))
-    yield Result("Cold build --only", median(cold), baseline, _COLD_TARGET)
+    yield Result("Cold build --only", median(cold), baseline, _COLD_TARGET, "a full build")
 
     settings = {"torchgen": str(torchgen), "build": {"onSave": True, "out": "out"}}
-    with connect([*OPLENS, "server"], folder, bench.environment(), settings) as client:
-        editor = _Editor(client, path)
-        saves = [editor.save(text + _ENTRY.format(run)) for run in range(bench.runs)]
-        yield Result("Save to the operator's headers", median(saves), baseline, _SAVE_TARGET)
-        busy = editor.type(bench.edits, lambda: client.status["state"] == "building")
+    with opened(bench, path, oplens_server(settings)) as editor:
+        client = editor.client
+        saves = [_save(editor, text + _ENTRY.format(run)) for run in range(bench.runs)]
+        yield Result(
+            "Save to the operator's headers", median(saves), baseline, _SAVE_TARGET, "a full build"
+        )
+        busy = _type(editor, bench.edits, lambda: client.status["state"] == "building")
         if client.status["state"] == "building":
             client.await_status(lambda status: status["state"] != "building")
         if client.status["state"] != "succeeded" or not busy["Hover"]:
             raise BenchmarkError(f"no full build to type beside: {client.status['message']}")
-        editor.replace(path.read_text("utf-8"))
-        idle = editor.type(sum(map(len, busy.values())), lambda: True)
+        editor.time({"text": path.read_text("utf-8")})
+        idle = _type(editor, sum(map(len, busy.values())), lambda: True)
     for name in busy:
         times = percentile(busy[name], 95), percentile(idle[name], 95)
-        yield Result(f"{name} during a build, p95", *times, _BUSY_TARGET)
+        yield Result(f"{name} during a build, p95", *times, _BUSY_TARGET, "idle")
 
 
-class _Editor:
-    def __init__(self, client: Client, path: Path) -> None:
-        self._client, self._path = client, path
-        self._document = {"uri": path.as_uri()}
-        self._versions = count(1)
-        item = {**self._document, "languageId": "yaml", "version": 0}
-        client.notify(
-            "textDocument/didOpen", {"textDocument": item | {"text": path.read_text("utf-8")}}
-        )
-        client.diagnostics(path.as_uri(), 0)
+def _save(editor: Editor, text: str) -> float:
+    editor.time({"text": text})
+    sleep(_PAUSE_SECONDS)
+    editor.path.write_text(text, "utf-8")
+    began = perf_counter()
+    editor.client.notify("textDocument/didSave", {"textDocument": editor.document})
+    status = editor.client.await_status(_has_news)
+    seconds = perf_counter() - began
+    if status["state"] != "building":
+        raise BenchmarkError(f"a save gave no headers: {status['message']}")
+    argument = text.rpartition("int ")[2].partition(")")[0]
+    if argument not in (editor.path.parent / "out/ops/glow.h").read_text("utf-8"):
+        raise BenchmarkError("the header is not that of the saved text")
+    return seconds
 
-    def replace(self, text: str) -> None:
-        self._client.diagnostics(self._path.as_uri(), self._change({"text": text}))
 
-    def save(self, text: str) -> float:
-        self.replace(text)
-        sleep(_PAUSE_SECONDS)
-        self._path.write_text(text, "utf-8")
-        began = perf_counter()
-        self._client.notify("textDocument/didSave", {"textDocument": self._document})
-        status = self._client.await_status(_has_news)
-        seconds = perf_counter() - began
-        if status["state"] != "building":
-            raise BenchmarkError(f"a save gave no headers: {status['message']}")
-        argument = text.rpartition("int ")[2].partition(")")[0]
-        if argument not in (self._path.parent / "out/ops/glow.h").read_text("utf-8"):
-            raise BenchmarkError("the header is not that of the saved text")
-        return seconds
-
-    def type(self, edits: int, goes_on: Callable[[], bool]) -> dict[str, list[float]]:
-        """Keystrokes take turns at waiting for diagnostics and for a hover."""
-        times: dict[str, list[float]] = {"Edit": [], "Hover": []}
-        changes = (change for burst in bursts(self._path.read_text("utf-8")) for change in burst)
-        for number, change in zip(range(edits), changes, strict=False):
-            if not goes_on():
-                break
-            began = perf_counter()
-            version = self._change(change)
-            if number % 2:
-                params = {"textDocument": self._document, "position": cursor_after(change)}
-                self._client.request("textDocument/hover", params)
-            else:
-                self._client.diagnostics(self._path.as_uri(), version)
-            times["Hover" if number % 2 else "Edit"].append(perf_counter() - began)
-        return times
-
-    def _change(self, change: object) -> int:
-        version = next(self._versions)
-        document = {**self._document, "version": version}
-        params = {"textDocument": document, "contentChanges": [change]}
-        self._client.notify("textDocument/didChange", params)
-        return version
+def _type(editor: Editor, edits: int, goes_on: Callable[[], bool]) -> dict[str, list[float]]:
+    """Keystrokes take turns at waiting for diagnostics, a completion and a hover."""
+    times: dict[str, list[float]] = {name: [] for name in _METHODS}
+    changes = chain.from_iterable(bursts(editor.path.read_text("utf-8")))
+    for name, change in zip(cycle(_METHODS), islice(changes, edits)):
+        if not goes_on():
+            break
+        times[name].append(editor.time(change, _METHODS[name]))
+    return times
 
 
 def _has_news(status: Any) -> bool:

@@ -1,17 +1,33 @@
-"""`oplens check` on the real file, from the start of the process to its exit."""
+"""`oplens check`, from the start of the process to its exit."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
 
 from benchmarks.bench import OPLENS, RELEASE, Bench, Result
+from benchmarks.rivals import YAMLLINT
 
-_TARGET = 0.6
+_TARGET = 0.5
+_TENFOLD_TARGET = 11
 
 
 def measure(bench: Bench) -> Iterator[Result]:
-    checks = [
-        [*OPLENS, "check", "--torch-version", RELEASE, str(bench.vendored)],
-        [*OPLENS, "check", str(bench.in_place)],
-    ]
-    baseline, vendored, in_place = bench.time_in_turns([bench.baseline_command, *checks])
-    yield Result("Cold check, built-in profile", vendored, baseline, _TARGET)
-    yield Result("Cold check, reading torchgen", in_place, baseline, _TARGET)
+    real, tenfold = bench.vendored, bench.tenfold
+    commands = [bench.baseline_command(real), _check(real), [*OPLENS, "check", str(bench.in_place)]]
+    bench.baseline, vendored, in_place = bench.time_in_turns(commands)
+    yield Result("Cold check, built-in profile", vendored, bench.baseline, _TARGET)
+    yield Result("Cold check, reading torchgen", in_place, bench.baseline, _TARGET)
+    # It finds fault with the file's layout. The first run only writes the bytecode.
+    bench.time([*YAMLLINT, "--version"])
+    linting = bench.time([*YAMLLINT, str(real)], (0, 1))
+    yield Result("Cold check", vendored, linting, against="yamllint")
+
+    name = "Tenfold: cold check"
+    large = median(bench.time(_check(tenfold)) for _ in range(min(bench.runs, 3)))
+    yield Result(name, large, vendored, _TENFOLD_TARGET, "the real file")
+    yield Result(name, large, bench.time(bench.baseline_command(tenfold)))
+    yield Result(name, large, bench.time([*YAMLLINT, str(tenfold)], (0, 1)), against="yamllint")
+
+
+def _check(path: Path) -> list[str]:
+    return [*OPLENS, "check", "--torch-version", RELEASE, str(path)]

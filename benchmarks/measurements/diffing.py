@@ -12,5 +12,5 @@ _EARLIER = "2.1"
 def measure(bench: Bench) -> Iterator[Result]:
     earlier = torchgen_dir(_EARLIER) / bench.in_place.relative_to(torchgen_dir(RELEASE))
     command = [*OPLENS, "diff", str(earlier), str(bench.vendored)]
-    baseline, seconds = bench.time_in_turns([bench.baseline_command, command], statuses=(0, 1))
-    yield Result(f"Diff of {_EARLIER} and {RELEASE}", seconds, baseline, _TARGET)
+    (seconds,) = bench.time_in_turns([command], statuses=(0, 1))
+    yield Result(f"Diff of {_EARLIER} and {RELEASE}", seconds, bench.baseline, _TARGET)

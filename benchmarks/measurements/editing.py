@@ -1,49 +1,101 @@
-"""From sending a keystroke to reading that version's diagnostics, on the real file."""
+"""Keystrokes: the wait for diagnostics, a completion or a hover, and the memory after many."""
 
 from collections.abc import Iterator
-from time import perf_counter
-from typing import Any
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.bench import OPLENS, Bench, BenchmarkError, Result, percentile
-from benchmarks.client import connect
-from benchmarks.keystrokes import bursts
+from benchmarks.bench import MEGABYTES, Bench, BenchmarkError, Result, percentile
+from benchmarks.editor import Editor, opened
+from benchmarks.keystrokes import PADDLE, Change, bursts
+from benchmarks.rivals import YAML_SERVER, yaml_server
 
-_TARGET = 0.01
+BASELINE_TARGET = 1 / 100
+RIVAL_TARGET = 1 / 20
+_MEMORY_TARGET = 0.5
+_TENFOLD_TARGET = 3
+_TENFOLD_MEMORY_TARGET = 11
+_PADDLE_TARGET = 1
+_RIVAL_SAMPLES = 10
+_EDIT = "Edit to diagnostics"
+_METHODS = {_EDIT: None, "Completion after an edit": "completion", "Hover after an edit": "hover"}
+
+
+class _Session(NamedTuple):
+    p95: dict[str, float]
+    memory: int
+    """At the end."""
 
 
 def measure(bench: Bench) -> Iterator[Result]:
-    path, baseline = bench.vendored, bench.baseline
-    uri, text = path.as_uri(), path.read_text("utf-8")
-    opening = {"textDocument": {"uri": uri, "languageId": "yaml", "version": 0, "text": text}}
+    many = 10 * bench.edits
+    ours = _oplens(bench, bench.vendored, many)
+    theirs = _rival(bench, bench.vendored, min(bench.edits, _RIVAL_SAMPLES), many)
+    for name, seconds in ours.p95.items():
+        yield Result(f"{name}, p95", seconds, bench.baseline, BASELINE_TARGET)
+        yield Result(f"{name}, p95", seconds, theirs.p95[name], RIVAL_TARGET, YAML_SERVER)
+    name = f"Memory after {many:,} edits"
+    yield Result(name, ours.memory, theirs.memory, _MEMORY_TARGET, YAML_SERVER, MEGABYTES)
+
+    large, their_large = _oplens(bench, bench.tenfold), _rival(bench, bench.tenfold, 1)
+    for name, seconds in large.p95.items():
+        title, target = f"Tenfold: {name.lower()}, p95", _TENFOLD_TARGET if name == _EDIT else None
+        yield Result(title, seconds, ours.p95[name], target, "the real file")
+        yield Result(title, seconds, their_large.p95[name], against=YAML_SERVER)
+    name = "Tenfold: memory after the edits"
+    yield Result(
+        name, large.memory, ours.memory, _TENFOLD_MEMORY_TARGET, "the real file", MEGABYTES
+    )
+
+    if bench.paddle:
+        with opened(bench, bench.paddle) as editor:
+            typing = bursts(bench.paddle.read_text("utf-8"), PADDLE)
+            seconds = percentile(_type(editor, typing, bench.edits), 95)
+        yield Result(
+            f"Paddle: {_EDIT.lower()}, p95", seconds, ours.p95[_EDIT], _PADDLE_TARGET, "ATen"
+        )
+
+
+def _oplens(bench: Bench, path: Path, total: int = 0) -> _Session:
+    typing = bursts(path.read_text("utf-8"))
+    with opened(bench, path) as editor:
+        times = {name: _type(editor, typing, bench.edits, each) for name, each in _METHODS.items()}
+        if (rest := total - sum(map(len, times.values()))) > 0:
+            _type(editor, typing, rest)
+        return _Session(
+            {name: percentile(times[name], 95) for name in times}, editor.client.memory()
+        )
+
+
+def _type(
+    editor: Editor, typing: Iterator[list[Change]], edits: int, method: str | None = None
+) -> list[float]:
+    """At least that many keystrokes. It checks that the server is doing its job."""
     times: list[float] = []
-    broken = False
-    # The first start only writes the bytecode.
-    for edits in (0, bench.edits):
-        began = perf_counter()
-        with connect([*OPLENS, "server"], path.parent, bench.environment()) as client:
-            client.notify("textDocument/didOpen", opening)
-            found = client.diagnostics(uri, 0)
-            start_up = perf_counter() - began
-            for burst in bursts(text):
-                if errors := _errors(found):
-                    raise BenchmarkError(f"the file is valid, but the server says: {errors[0]}")
-                if len(times) >= edits:
-                    break
-                for change in burst:
-                    document = {"uri": uri, "version": len(times) + 1}
-                    params = {"textDocument": document, "contentChanges": [change]}
-                    began = perf_counter()
-                    client.notify("textDocument/didChange", params)
-                    found = client.diagnostics(uri, len(times) + 1)
-                    times.append(perf_counter() - began)
-                    broken |= bool(_errors(found))
-    if not broken:
+    editor.has_had_an_answer = False
+    while len(times) < edits:
+        for change in next(typing):
+            times.append(editor.time(change, method))
+            editor.await_diagnostics()
+        editor.expect_valid()
+    if not editor.has_had_errors:
         raise BenchmarkError("the server found no error in any half-typed entry")
-    yield Result("Server start to first diagnostics", start_up, baseline)
-    yield Result("Edit to diagnostics, p50", percentile(times, 50), baseline)
-    yield Result("Edit to diagnostics, p95", percentile(times, 95), baseline, _TARGET)
-    yield Result("Edit to diagnostics, slowest", max(times), baseline)
+    if method and not editor.has_had_an_answer:
+        raise BenchmarkError(f"{method} never had an answer")
+    return times
 
 
-def _errors(diagnostics: list[dict[str, Any]]) -> list[str]:
-    return [found["message"] for found in diagnostics if found["severity"] == 1]
+def _rival(bench: Bench, path: Path, samples: int, total: int = 0) -> _Session:
+    """It reads the whole file for each answer, so most keystrokes are sent without waiting."""
+    changes = chain.from_iterable(bursts(path.read_text("utf-8")))
+    times: dict[str, list[float]] = {name: [] for name in _METHODS}
+    with opened(bench, path, yaml_server()) as editor:
+        for name, method in [*_METHODS.items()] * samples:
+            for change in islice(changes, total // (samples * len(_METHODS))):
+                editor.send(change)
+            editor.await_diagnostics()
+            times[name].append(editor.time(next(changes), method))
+            editor.await_diagnostics()
+        return _Session(
+            {name: percentile(times[name], 95) for name in times}, editor.client.memory()
+        )

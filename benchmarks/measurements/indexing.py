@@ -8,12 +8,10 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from statistics import median
-from time import perf_counter
 
-from benchmarks.bench import OPLENS, Bench, BenchmarkError, Result, percentile
-from benchmarks.client import connect
+from benchmarks.bench import Bench, BenchmarkError, Result, percentile
+from benchmarks.editor import opened, oplens_server
 from benchmarks.keystrokes import bursts
-from benchmarks.measurements.requests import cursor_after
 from oplens.engine.files import CPP_SUFFIXES
 
 _VARIABLE = "OPLENS_PYTORCH_TREE"
@@ -44,11 +42,13 @@ def measure(bench: Bench) -> Iterator[Result]:
     search += ["TORCH_META_FUNC", str(aten)]
     rounds = [(_index(bench, aten), bench.time(search)) for _ in range(bench.runs + 1)]
     indexing, searching = map(median, zip(*rounds[1:], strict=True))
-    yield Result("Indexing, against grep -r", indexing, searching, _TARGET_AGAINST_GREP)
+    yield Result("Indexing", indexing, searching, _TARGET_AGAINST_GREP, "grep -r")
 
     sessions = [_hovers(bench, aten) for _ in range(bench.runs)]
     busy, idle = (percentile([*chain(*each)], 95) for each in zip(*sessions, strict=True))
-    yield Result("Hover after an edit while indexing, p95", busy, idle, _TARGET_AGAINST_IDLE)
+    yield Result(
+        "Hover after an edit while indexing, p95", busy, idle, _TARGET_AGAINST_IDLE, "idle"
+    )
 
 
 def _index(bench: Bench, aten: Path) -> float:
@@ -59,23 +59,14 @@ def _index(bench: Bench, aten: Path) -> float:
 def _hovers(bench: Bench, aten: Path) -> tuple[list[float], list[float]]:
     """The times until the index is ready, and as many after that."""
     path = aten / "native/native_functions.yaml"
-    uri, text = path.as_uri(), path.read_text("utf-8")
-    opening = {"textDocument": {"uri": uri, "languageId": "yaml", "version": 0, "text": text}}
     # The release is that of the checkout.
     root, settings = aten.parents[2], {"trusted": False}
     busy: list[float] = []
     idle: list[float] = []
-    with connect([*OPLENS, "server"], root, bench.environment(), settings) as client:
-        client.notify("textDocument/didOpen", opening)
-        client.diagnostics(uri, 0)
-        for version, change in enumerate(chain.from_iterable(bursts(text)), 1):
-            edit = {"textDocument": {"uri": uri, "version": version}, "contentChanges": [change]}
-            where = {"textDocument": {"uri": uri}, "position": cursor_after(change)}
-            times = idle if client.progress == "end" else busy
-            began = perf_counter()
-            client.notify("textDocument/didChange", edit)
-            client.request("textDocument/hover", where)
-            times.append(perf_counter() - began)
+    with opened(bench, path, oplens_server(settings), root) as editor:
+        for change in chain.from_iterable(bursts(path.read_text("utf-8"))):
+            times = idle if editor.client.progress == "end" else busy
+            times.append(editor.time(change, "hover"))
             if sum(busy) > _PATIENCE_SECONDS:
                 raise BenchmarkError("the server did not finish indexing")
             if len(idle) >= len(busy):
