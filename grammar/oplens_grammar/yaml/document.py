@@ -19,6 +19,7 @@ from oplens_grammar.yaml.parser import Parsed, parse
 # How many lines that look like the start of an entry one quoted or bracketed value may span.
 MAX_JOINED_BLOCKS = 32
 MAX_ALIASED_NODES_IN_FILE = 100_000
+_NEARBY = 64
 
 _DASH = re.compile(r"(?:\A\ufeff?|[\r\n])( *)-(?![^ \t\r\n])")
 
@@ -51,6 +52,9 @@ class ListDocument:
         self._lengths: list[int] = []
         self._linked: set[Block] = set()
         self._resolved: dict[tuple[object, ...], Block] = {}
+        self._indices: dict[Block, int] = {}
+        self._earlier_indices: dict[Block, int] = previous._indices if previous else {}
+        self._edited_at = 0
         self._cut(previous if previous and previous.indent == self.indent else None)
         self.blocks = self._link(previous) if self._linked else self._pieces
 
@@ -61,10 +65,10 @@ class ListDocument:
         return list(accumulate((len(block.text) for block in self.blocks), initial=self._origin))
 
     def start_of(self, block: Block) -> int:
-        return self._start_by_block[block]
+        return self.starts[self._indices_with(block)[block]]
 
     def holds(self, block: Block) -> bool:
-        return block in self._start_by_block
+        return block in self._indices_with(block)
 
     def block_at(self, offset: int) -> Block:
         return self.blocks[max(0, min(bisect_right(self.starts, offset), len(self.blocks)) - 1)]
@@ -95,9 +99,19 @@ class ListDocument:
     def _piece_starts(self) -> list[int]:
         return list(accumulate(self._lengths, initial=self._origin))
 
-    @cached_property
-    def _start_by_block(self) -> dict[Block, int]:
-        return dict(zip(self.blocks, self.starts, strict=False))
+    def _indices_with(self, block: Block) -> dict[Block, int]:
+        """Most blocks that are asked for lie near the edit, or near where they last were.
+        Finding them there spares each keystroke a table of the whole file."""
+        if block not in self._indices and len(self._indices) < len(self.blocks):
+            guess = self._earlier_indices.get(block, self._edited_at)
+            first = max(0, guess - _NEARBY)
+            if guess < len(self.blocks) and self.blocks[guess] is block:
+                self._indices[block] = guess
+            elif block in (nearby := self.blocks[first : guess + _NEARBY]):
+                self._indices[block] = first + nearby.index(block)
+            else:
+                self._indices = dict(zip(self.blocks, range(len(self.blocks)), strict=True))
+        return self._indices
 
     def _cut(self, previous: ListDocument | None) -> None:
         """Splits at each line that starts an entry; only the changed stretch, if it can."""
@@ -109,6 +123,7 @@ class ListDocument:
             margin = self.indent + 3
             first = max(0, bisect_left(starts, prefix - margin) - 1)
             last = min(bisect_right(starts, len(previous.text) - suffix + 1), len(starts) - 1)
+            self._edited_at = first
             start = starts[first] if first else start
             end = starts[last] + len(self.text) - len(previous.text)
             self._pieces, self._lengths = previous._pieces.copy(), previous._lengths.copy()

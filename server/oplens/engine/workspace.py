@@ -61,9 +61,9 @@ class Workspace:
         self._analyses[path] = dialect, analysis
         return analysis
 
-    def check(self, path: Path) -> Report | None:
+    def check(self, path: Path, dialect: Dialect | None = None) -> Report | None:
         """None if the file is not ours. Cheap when nothing that it depends on has changed."""
-        analysis = self.analysis(path)
+        analysis = self.analysis(path, dialect)
         if analysis is None:
             return None
         settings = self.settings(path)

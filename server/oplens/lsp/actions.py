@@ -114,7 +114,7 @@ class _Actions:
                 title = fix.title if fix.safe else f"{fix.title} (unsafe)"
                 actions[fix] = self._action(title, QUICK_FIX, fix.edits)
                 actions[fix].is_preferred = is_preferred if marks_preferred else None
-            shown = to_diagnostic(found, request.path, request.documents, with_related=False)
+            shown = to_diagnostic(found, request.path, request.documents)
             actions[fix].diagnostics = [*(actions[fix].diagnostics or ()), shown]
         return list(actions.values())
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 
 from oplens.engine.diagnostics import Diagnostic, Severity
+from oplens.engine.workspace import Report
 from oplens.lsp.documents import Documents
 
 SEVERITIES = {
@@ -15,20 +18,37 @@ SEVERITIES = {
 }
 
 
-def to_diagnostic(
-    found: Diagnostic, path: Path, documents: Documents, *, with_related: bool
-) -> types.Diagnostic:
-    related = [
-        types.DiagnosticRelatedInformation(
-            documents.location(other.path or path, other.span), other.message
-        )
-        for other in (found.related if with_related else ())
-    ]
-    return types.Diagnostic(
-        range=documents.location(path, found.span).range,
-        message=found.message,
-        severity=SEVERITIES[found.rule.severity],
-        code=found.rule.code,
-        source="oplens",
-        related_information=related or None,
-    )
+def to_diagnostic(found: Diagnostic, path: Path, documents: Documents) -> types.Diagnostic:
+    """Enough for a client to recognise one that was published."""
+    return types.Diagnostic(documents.location(path, found.span).range, **_fields(found))
+
+
+def to_json(
+    report: Report, documents: Documents, *, with_related: bool
+) -> Iterator[dict[str, object]]:
+    """All are sent after each edit, and lsprotocol's classes would take most of its time."""
+
+    def position(offset: int) -> dict[str, int]:
+        line, character = report.buffer.position(offset, documents.encoding)
+        return {"line": line, "character": character}
+
+    for found in report.diagnostics:
+        shown = _fields(found)
+        shown["range"] = {"start": position(found.span.start), "end": position(found.span.end)}
+        if with_related and found.related:
+            shown["relatedInformation"] = [
+                types.DiagnosticRelatedInformation(
+                    documents.location(other.path or report.path, other.span), other.message
+                )
+                for other in found.related
+            ]
+        yield shown
+
+
+def _fields(found: Diagnostic) -> dict[str, Any]:
+    return {
+        "message": found.message,
+        "severity": SEVERITIES[found.rule.severity],
+        "code": found.rule.code,
+        "source": "oplens",
+    }

@@ -73,6 +73,10 @@ class Protocol(LanguageServerProtocol):
         else:
             self._dispatch(message)
 
+    def notify_json(self, method: str, params: object) -> None:
+        """For parameters that are JSON already, apart from any lsprotocol objects in them."""
+        self._send_data({"jsonrpc": "2.0", "method": method, "params": params})
+
     def _out_of_turn(self, method: str | None) -> tuple[ErrorCodes, str] | None:
         if self._shutdown:
             return ErrorCodes.InvalidRequest, "The server has shut down"

@@ -11,7 +11,7 @@ from oplens.engine.errors import UserError
 from oplens.engine.python_files import suits
 from oplens.engine.workspace import Workspace
 from oplens.lsp.build_findings import BuildFindings
-from oplens.lsp.diagnostics import to_diagnostic
+from oplens.lsp.diagnostics import to_json
 from oplens.lsp.documents import Document, Documents
 from oplens.lsp.folders import Folders
 from oplens.lsp.messages import Problems
@@ -19,7 +19,7 @@ from oplens.lsp.protocol import Connection
 
 _log = logging.getLogger(__name__)
 
-_Result = list[types.Diagnostic] | None
+_Result = list[object] | None
 """None if the document is not ours, is excluded, or cannot be checked."""
 
 
@@ -44,7 +44,7 @@ class Publisher:
         self._stale: list[Document] = []
         self._edited: set[Document] = set()
         self._checked: tuple[Document, _Result] | None = None
-        self._published: dict[Document, list[types.Diagnostic]] = {}
+        self._published: dict[Document, list[object]] = {}
         self._analysed_in: dict[Document, Workspace] = {}
 
     def opened(self, document: Document) -> None:
@@ -128,24 +128,21 @@ class Publisher:
         return result
 
     def _diagnose(self, document: Document, workspace: Workspace) -> _Result:
-        if not suits(workspace.dialect(document.path), document.path):
+        dialect = workspace.dialect(document.path)
+        if not suits(dialect, document.path):
             return None
-        report = workspace.check(document.path)
+        report = workspace.check(document.path, dialect)
         if report is None or workspace.settings(document.path).excludes(document.path):
             return None
-        return [
-            to_diagnostic(found, document.path, self._documents, with_related=self._shows_related)
-            for found in report.diagnostics
-        ]
+        return [*to_json(report, self._documents, with_related=self._shows_related)]
 
     def _publish(self, document: Document, result: _Result) -> None:
         previous = self._published.pop(document, None)
         if result is not None:
             self._published[document] = result
         if (result is not None and document in self._edited) or result != previous:
-            self._connection.text_document_publish_diagnostics(
-                types.PublishDiagnosticsParams(document.uri, result or [], document.version)
-            )
+            params = {"uri": document.uri, "version": document.version, "diagnostics": result or []}
+            self._connection.protocol.notify_json(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
         self._edited.discard(document)
 
     def _forget(self, document: Document) -> None:

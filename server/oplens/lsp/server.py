@@ -10,6 +10,10 @@ def serve() -> int:
     """Speaks LSP on standard input and output until the client leaves. Returns the exit code."""
     # These imports create a great many objects and no garbage.
     gc.disable()
+    from oplens.lsp import lazy_types
+
+    lazy_types.load()
+
     from oplens.dialects import DIALECTS
     from oplens.lsp import actions, explanations, formatting, rename, stubs
     from oplens.lsp.session import Session
