@@ -129,7 +129,7 @@ def test_reported_case(tmp_path):
 
 
 @needs_shared
-@pytest.mark.parametrize(("old", "new"), pairwise(RELEASES))
+@pytest.mark.parametrize(("old", "new"), list(pairwise(RELEASES)))
 def test_consecutive_releases(old, new):
     done = oplens(SHARED / "data/pytorch", "diff", old, new, "--format", "json")
     changes = json.loads(done.stdout)

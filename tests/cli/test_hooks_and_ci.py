@@ -10,7 +10,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+import jsonschema
 import pytest
+import referencing
 import yaml
 
 from tests.cli.running import CLEAN, COMMAND, ERROR, NATIVE, environment, oplens, write
@@ -31,13 +33,12 @@ def snippet(file_name):
 
 
 def run(folder, name, *words, status=0):
-    program = shutil.which(name, path=PATH) or pytest.skip(f"needs {name}")
     state = str(folder.parent / "state")
     variables = environment(
         PATH=PATH, PRE_COMMIT_HOME=state, XDG_DATA_HOME=state, VIRTUALENV_NO_PERIODIC_UPDATE="1"
     )
     result = subprocess.run(
-        [program, *words], cwd=folder, env=variables, capture_output=True, text=True, timeout=300
+        [name, *words], cwd=folder, env=variables, capture_output=True, text=True, timeout=300
     )
     assert result.returncode == status, result.stdout + result.stderr
     return result.stdout
@@ -129,7 +130,6 @@ def sarif_schema():
 
 @pytest.mark.parametrize("paths", [["examples/faulty", "gone.yaml"], ["examples/tags.yaml"]])
 def test_sarif_fits_its_schema(paths):
-    jsonschema, referencing = map(pytest.importorskip, ["jsonschema", "referencing"])
     # With an empty registry, no reference is fetched.
     validator = jsonschema.Draft7Validator(sarif_schema(), registry=referencing.Registry())
     log = json.loads(oplens(ROOT, "check", "--format=sarif", *paths).stdout)

@@ -65,7 +65,7 @@ def test_the_file_is_found(tmp_path, place, options):
     [
         (["glow"], f"found no {NATIVE}"),
         (["glow", "missing.yaml"], "missing.yaml: no such file"),
-        (["glow", "."], "directory"),
+        (["glow", "."], f"a folder with no {NATIVE}"),
         (["glow", "other.yaml"], "not recognised"),
         (["glwo", "ops.yaml"], "ops.yaml: no operator `glwo`; did you mean `glow`?"),
         (["zzz", "ops.yaml"], "ops.yaml: no operator `zzz`"),

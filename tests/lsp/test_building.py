@@ -33,8 +33,14 @@ if not os.path.exists("started"):
 """)
 
 
+def builds(editor):
+    """Indexing reports its progress too."""
+    reports = editor.client.progress_reports
+    return {token: each for token, each in reports.items() if "build" in token}
+
+
 def ends(editor):
-    reports = editor.client.progress_reports.values()
+    reports = builds(editor).values()
     return [each[-1].message for each in reports if each and each[-1].kind == "end"]
 
 
@@ -49,7 +55,7 @@ async def test_ten_quick_saves_end_in_one_current_build(start, native, tmp_path)
     assert "level0123456789" in (tmp_path / "out/ops/glow.h").read_text()
     assert (tmp_path / "runs").read_text() == "x"
     assert ends(editor)[-1] == status.message
-    assert len(ends(editor)) == len(editor.client.progress_reports)
+    assert len(ends(editor)) == len(builds(editor))
 
     await save(tab, native, "shimmer(", "sparkle(")
     status = await editor.built()
@@ -97,7 +103,7 @@ async def test_cancelling_and_replacing_end_the_command(start, native, tmp_path)
         return [each for each in descendants(editor) if b"sleep(100)" in command_line(each)]
 
     children = await hanging()
-    token = list(editor.client.progress_reports)[-1]
+    token = list(builds(editor))[-1]
     editor.client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(token))
     assert (await editor.built()).state == "cancelled"
     await gone(children)

@@ -54,7 +54,7 @@ def packaged_text(version: str, name: str) -> str:
     return (torchgen_dir(version) / "torchgen/packaged" / folder / name).read_text("utf-8")
 
 
-def _cache() -> Path:
+def download_cache() -> Path:
     return Path(os.environ.get("OPLENS_TEST_CACHE") or "~/.cache/oplens-tests").expanduser()
 
 
@@ -66,7 +66,7 @@ def _unpacked(version: str, member: str) -> Path:
 
 def unpacked(project: str, release: str, member: str) -> Path:
     """A folder of a project's wheel."""
-    home = _cache().resolve() / f"{project}-{release}"
+    home = download_cache().resolve() / f"{project}-{release}"
     target = home / member
     if not target.is_dir():
         with _locked(home):
@@ -96,7 +96,7 @@ def _extract(wheel: Path, member: str, home: Path) -> None:
 
 
 def _wheel(project: str, release: str) -> Path:
-    folder = _cache() / "wheels"
+    folder = download_cache() / "wheels"
     folder.mkdir(exist_ok=True)
     if cached := next(folder.glob(f"{project}-{release}-*.whl"), None):
         return cached

@@ -35,6 +35,13 @@ def test_the_set_of_2025():
         ("inconsistent/static_ops.yaml", "PD091", "PullGpupsSparseKernelKey"),
         ("inconsistent/static_ops.yaml", "PD092", "interfaces"),
         ("legacy/static_backward.yaml", "PD091", "kernel_size"),
+        ("op_compat.yaml", "PD204", "dgc"),
+        ("op_compat.yaml", "PD204", "fused_elemwise_add_activation"),
+        ("op_compat.yaml", "PD204", "match_matrix_tensor"),
+        ("op_compat.yaml", "PD204", "rank_attention"),
+        ("op_compat.yaml", "PD204", "repeat_interleave"),
+        ("op_compat.yaml", "PD204", "share_data"),
+        ("op_compat.yaml", "PD210", "out"),
     ]
 
 
@@ -43,6 +50,8 @@ def test_the_set_of_2022():
         ("legacy_backward.yaml", "PD051", "reverse_array"),
         *[("legacy_ops.yaml", "PD091", "dtype")] * 4,
         ("legacy_ops.yaml", "PD091", "optional"),
+        ("op_compat.yaml", "PD204", "maximum"),
+        ("op_compat.yaml", "PD204", "stack"),
         ("sparse_backward.yaml", "PD051", "conv3d_coo"),
         ("sparse_backward.yaml", "PD051", "fused_attention_csr"),
         ("sparse_backward.yaml", "PD051", "values_coo"),

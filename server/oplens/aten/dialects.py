@@ -59,7 +59,7 @@ class TagsDialect(Dialect):
         if path.name == self.file_name and workspace.files.exists(path.with_name(ATEN.file_name)):
             return True
         sample = text[:SAMPLE]
-        if "tag" not in sample and "desc" not in sample:
+        if "tag" not in sample and path.name != self.file_name:
             return False
         # Other tools have lists with `tag` and `desc` too, but give their entries further keys.
         signs = [_TAG.search(sample), _DESCRIPTION.search(sample), path.name == self.file_name]
@@ -107,7 +107,7 @@ class AtenDialect(Dialect):
         if path.name in (self.file_name, "derivatives.yaml"):
             return path.name == self.file_name
         sample = text[:SAMPLE]
-        if "func" not in sample or not _SIGNATURE.search(sample) or _FOREIGN.search(sample):
+        if "func" not in sample or _FOREIGN.search(sample) or not _SIGNATURE.search(sample):
             return False
         return not is_kernel_file(path.name, text)
 

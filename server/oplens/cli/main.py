@@ -66,6 +66,8 @@ def _status(words: list[str]) -> int:
 
 
 def _dispatch(words: list[str]) -> int:
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
     if not words or words[0] not in COMMANDS:
         _answer_without_command(words)
     name, *rest = words
@@ -95,5 +97,7 @@ def _answer_without_command(words: list[str]) -> NoReturn:
         parser.error(f"expected a command before `{words[0]}`")
     from oplens.engine.settings import did_you_mean
 
+    if os.path.exists(words[0]):
+        raise UserError(f"expected a command before the path, as in `oplens check {words[0]}`")
     hint = did_you_mean(words[0], list(COMMANDS)) or f"; choose from {', '.join(COMMANDS)}"
     raise UserError(f"unknown command `{words[0]}`{hint}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import TypeVar
@@ -11,7 +12,7 @@ from oplens.cli.sources import Source, dialect_of
 from oplens.cli.terminal import tell
 from oplens.engine.errors import UserError
 from oplens.engine.features import Features
-from oplens.operator_file import FILE_HELP, operator_file
+from oplens.operator_file import FILE_HELP, declaring_file
 
 _T = TypeVar("_T")
 
@@ -23,19 +24,28 @@ def add_operator_arguments(parser: ArgumentParser) -> None:
     add_common_options(parser)
 
 
-def look_up(arguments: Namespace, ask: Callable[[Features, str], _T | None]) -> _T:
-    """What `ask` says about the operator. Raises UserError where that is nothing."""
+def look_up(arguments: Namespace, ask: Callable[[Features, str], _T | None], offer: str) -> _T:
+    """What a file's own form of `ask`, a method of Features, says about the operator.
+
+    Raises UserError where that is nothing. `offer` names what is asked for.
+    """
+    if arguments.operator.endswith((".yaml", ".yml")) and os.path.isfile(arguments.operator):
+        raise UserError(f"{arguments.operator} is a file; the operator's name comes first")
     workspace = open_workspace(arguments)
-    path = operator_file(arguments.file, workspace)
-    source = Source(path, arguments.file or str(path))
+    path = declaring_file(arguments.file, workspace)
+    is_named = arguments.file is not None and not os.path.isdir(arguments.file)
+    source = Source(path, arguments.file if is_named else str(path))
     dialect_of(source, workspace)
     features = workspace.features(path) or Features()
+    own: Callable[[Features, str], _T | None] = getattr(type(features), ask.__name__)
+    if own is ask:
+        raise UserError(f"{source.name}: oplens has no {offer} for this kind of file")
     try:
-        answer = ask(features, arguments.operator)
+        answer = own(features, arguments.operator)
     except UserError as error:
         raise UserError(f"{source.name}: {error}") from None
     if not answer:
         raise UserError(f"{source.name}: no operator `{arguments.operator}`")
-    if arguments.file is None:
+    if not is_named:
         tell(f"From {path}")
     return answer

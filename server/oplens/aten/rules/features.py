@@ -14,9 +14,10 @@ from oplens.aten.grouping import BERNOULLI
 from oplens.aten.keys import IMPLICIT, IMPLICIT_NESTED
 from oplens.aten.operators import Operator
 from oplens.aten.profiles.model import Profile
-from oplens.aten.rules import arguments, bindings
+from oplens.aten.rules import bindings
 from oplens.aten.rules.keys import USUAL_VARIANTS
 from oplens_grammar.aten.schema import Kind
+from oplens_grammar.cpp.keywords import CPP_KEYWORDS
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*(?<!_out)(?<!__)(?<!_functional_)(?:\.\w+)?", re.ASCII)
 _ODD_ARGUMENTS = {
@@ -81,7 +82,7 @@ def _of_arguments(tail: str) -> tuple[str, ...]:
 def _of_name(op: Operator) -> list[str]:
     schema, name, stem = op.schema, op.name, op.schema.name.stem
     signs = []
-    if schema.name_start or not _PLAIN_NAME.fullmatch(name) or stem in arguments.CPP_KEYWORDS:
+    if schema.name_start or not _PLAIN_NAME.fullmatch(name) or stem in CPP_KEYWORDS:
         signs.append("odd-name")
     if "rand" in name or "dropout" in name:
         signs.append("random")

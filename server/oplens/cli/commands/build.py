@@ -18,7 +18,7 @@ from oplens.cli.terminal import complain, tell
 from oplens.engine.builds import FLAGS, BuildOptions
 from oplens.engine.errors import UserError
 from oplens.engine.files import stamp_of
-from oplens.operator_file import operator_file
+from oplens.operator_file import declaring_file
 
 _POLL_SECONDS = 0.1
 
@@ -50,7 +50,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     workspace = open_workspace(arguments)
-    source = Source(operator_file(arguments.file, workspace), arguments.file)
+    path = declaring_file(arguments.file, workspace)
+    source = Source(path, str(path) if os.path.isdir(arguments.file) else arguments.file)
     dialect = dialect_of(source, workspace)
     builder = dialect.builder(source.path, workspace)
     if builder is None:

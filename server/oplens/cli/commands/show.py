@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from oplens.cli.operator_lookup import add_operator_arguments, look_up
 from oplens.cli.pages import render
 from oplens.cli.terminal import emit, wants_colour
+from oplens.engine.features import Features
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    pages = look_up(arguments, lambda features, name: features.describe(name))
+    pages = look_up(arguments, Features.describe, "operator pages")
     colour = wants_colour()
     emit(f"\n{'-' * 80}\n\n".join(render(page, colour) for page in pages))
     return 0

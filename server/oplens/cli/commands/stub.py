@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from oplens.cli.operator_lookup import add_operator_arguments, look_up
 from oplens.cli.terminal import emit_exactly
+from oplens.engine.features import Features
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,5 +14,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    emit_exactly(look_up(arguments, lambda features, name: features.stub(name)).text)
+    emit_exactly(look_up(arguments, Features.stub, "stubs").text)
     return 0

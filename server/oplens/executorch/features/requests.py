@@ -50,8 +50,11 @@ class KernelFeatures(Features):
         return Hover(part.span, page) if part and (page := part.page()) else None
 
     def describe(self, name: str) -> list[Page]:
-        pages = (binding_page(self.file, each) for each in self._meant(name))
-        return list(filter(None, pages))
+        meant = self._meant(name)
+        pages = list(filter(None, (binding_page(self.file, each) for each in meant)))
+        if meant and not pages:
+            raise UserError(f"the schema of {quoted(name)} is unknown; `oplens check` says why")
+        return pages
 
     def definitions(self, offset: int) -> list[Location]:
         part = self._part_at(offset)

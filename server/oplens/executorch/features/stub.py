@@ -35,7 +35,8 @@ def stub_of(bindings: Sequence[Binding], only: Kernel | None = None) -> Stub:
             for kernel in [only] if only else binding.kernels:
                 signature = signature_of(binding, kernel)
                 if schema is None or signature is None:
-                    raise UserError(f"the schema of {quoted(name)} is unknown or incomplete")
+                    why = "is unknown or incomplete; `oplens check` says why"
+                    raise UserError(f"the schema of {quoted(name)} {why}")
                 types = tuple(each.type for each in signature.parameters)
                 definitions[signature.qualified_name, types] = kernel_definition(schema, signature)
         if not definitions:
