@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections.abc
 import re
 from dataclasses import dataclass, field
+from sys import intern
 from typing import Any
 
 from ruamel.yaml.error import YAMLError
@@ -119,7 +120,7 @@ class _Builder:
                 start, end, value = event.start_mark.index, event.end_mark.index, event.value
                 # Nearly all scalars are plain words, written just as they read.
                 if value >= "A" and text[start:end] == value and value not in _WORDS:
-                    children.append(Scalar(start, end, "string", value, None))
+                    children.append(Scalar(start, end, "string", intern(value), None))
                     continue
                 node = self._scalar(event)
             elif kind is MappingStartEvent or kind is SequenceStartEvent:

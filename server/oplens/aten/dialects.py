@@ -44,6 +44,8 @@ _SIGNATURE = key_pattern(
 # ExecuTorch declares operators with `func` too, and binds their kernels with these keys.
 _FOREIGN = key_pattern("op|kernels|type_alias|inherits|acl_op|op_api|backend")
 _TAG, _DESCRIPTION = key_pattern("tag"), key_pattern("desc")
+# It starts with a literal, and so passes over other files many times faster than `_TAG`.
+_LOOSE_TAG = re.compile(r"""tag["']?[ \t]*:""")
 _OTHER_KEY = re.compile(r"^(?:- |  )?(?!tag:|desc:)\w+:", re.MULTILINE)
 _PYTORCH_TAG = key_pattern("tag", r"""[ "']*(?:inplace_view|view_copy|pointwise)\b""")
 
@@ -59,7 +61,7 @@ class TagsDialect(Dialect):
         if path.name == self.file_name and workspace.files.exists(path.with_name(ATEN.file_name)):
             return True
         sample = text[:SAMPLE]
-        if "tag" not in sample and path.name != self.file_name:
+        if not _LOOSE_TAG.search(sample) and path.name != self.file_name:
             return False
         # Other tools have lists with `tag` and `desc` too, but give their entries further keys.
         signs = [_TAG.search(sample), _DESCRIPTION.search(sample), path.name == self.file_name]

@@ -19,6 +19,7 @@ from oplens_grammar.aten.schema import Kind, Schema
 # torchgen pairs this one operator as if its `p` had the default that its siblings have.
 BERNOULLI = "bernoulli.p"
 
+_NO_FAULTS: frozenset[str] = frozenset()
 _SHAPE_CACHE_SIZE = 20_000
 _GROUPING_KEYS = frozenset(
     {"family", "types", "dispatch", "structured", "structured_delegate", "autogen", "tags"}
@@ -69,7 +70,7 @@ class Group:
         """What `autogen` would start from; None where torchgen does not try to complete it."""
         self.ungenerated: list[Operator] = []
         """Generated operators that do not fit the group that they were made for."""
-        self.faults: set[str] = set()
+        self.faults = _NO_FAULTS
 
     def __iter__(self) -> Iterator[Operator]:
         return iter(self.by_kind.values())
@@ -112,7 +113,8 @@ class Family:
             group = groups.get(key) or groups.setdefault(key, Group())
             if group.by_kind.setdefault(operator.kind, operator) is not operator:
                 group.clashes.append(operator)
-            group.faults |= operator.faults
+            if operator.faults:
+                group.faults |= operator.faults
         self.groups = list(groups.values())
         for key, group in groups.items():
             self._complete(group, key)
@@ -145,7 +147,7 @@ class Family:
             for operator in (*group, *group.clashes):
                 if any(operator.holds(place) for place in places):
                     self.blamed.add(operator)
-                    group.faults.add("family")
+                    group.faults |= {"family"}
 
     def _is_sound(self, group: Group, keys: tuple[str, ...]) -> bool:
         if self.has_unread_signature and (not group.complete or any(each.source for each in group)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from oplens.aten.keys import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, KEYS
@@ -82,9 +83,8 @@ class Operator:
         self.family: str = family_of(named)
         variants = entry.string("variants")
         self.variants: list[str] = variants.value.split(", ") if variants else ["function"]
-        self.tags: set[str] = set()
-        if "tags" in pairs:
-            self.tags.update(tag.value for tag in entry.items("tags") if isinstance(tag, Scalar))
+        tags = entry.items("tags") if "tags" in pairs else ()
+        self.tags = _shared(frozenset([tag.value for tag in tags if isinstance(tag, Scalar)]))
         self.kernels: dict[str, Kernel] = self._kernels()
         self.is_view: bool = self._is_view()
         self.faults: set[str] = _unreadable_keys(entry)
@@ -96,7 +96,7 @@ class Operator:
         made.source, made.schema, made.family, made.faults = self, schema, self.family, set()
         made.name, made.kind = schema.name.text, schema.kind
         made.structured, made.delegate, made.autogen, made.variants = False, None, [], ["function"]
-        made.tags = {"generated", *(self.tags & _INHERITED_TAGS)}
+        made.tags = _shared(self.tags & _INHERITED_TAGS | {"generated"})
         kernel = made.name.replace(".", "_") if schema.outs else schema.cpp_name
         made.kernels = {EXPLICIT: Kernel(f"{kernel}_symint" if self.schema.has_symint else kernel)}
         made.is_view = made._is_view()
@@ -216,6 +216,12 @@ def has_wrong_kind(key: str, value: Node) -> bool:
     if isinstance(value, Scalar):
         return value.value.lower() not in _FALSY or (value.kind == "string" and value.value != "")
     return not isinstance(value, Mapping) or bool(value.pairs)
+
+
+@lru_cache(maxsize=256)
+def _shared(tags: frozenset[str]) -> frozenset[str]:
+    """Thousands of operators have a few dozen sets of tags between them."""
+    return tags
 
 
 def _unreadable_keys(entry: NativeEntry) -> set[str]:

@@ -45,9 +45,8 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         self._found: dict[Block | str, list[Found]] = previous._found.copy() if previous else {}
         self._naming_us: set[Block] = previous._naming_us.copy() if previous else set()
         self._diagnostics: list[Diagnostic] | None = None
-        old, new = previous.document.blocks if previous else [], self.document.blocks
-        prefix, suffix = common_ends(old, new)
-        changed = self._update(old[prefix : len(old) - suffix], new[prefix : len(new) - suffix])
+        old = previous.document.blocks if previous else []
+        changed = self._update(*_difference(old, self.document.blocks))
         self.version: Version = Version(previous.version if previous else None, changed)
         self.entries.settle()
         self._members.settle()
@@ -153,3 +152,13 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         self.families[key], found = self.read_family(members)
         if found:
             self._found[key] = found
+
+
+def _difference(old: list[Block], new: list[Block]) -> tuple[list[Block], list[Block]]:
+    """The blocks that have gone and those that have come. One that has moved is in both."""
+    prefix, suffix = common_ends(old, new)
+    old, new = old[prefix : len(old) - suffix], new[prefix : len(new) - suffix]
+    kept = set(old).intersection(new)
+    if [each for each in old if each in kept] != [each for each in new if each in kept]:
+        return old, new
+    return [each for each in old if each not in kept], [each for each in new if each not in kept]

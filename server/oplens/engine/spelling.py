@@ -1,13 +1,22 @@
 """The "did you mean" behind every unknown word."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 _LONGEST_WORD = 200
+_LONGEST_REMEMBERED = 100
 
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
     if not word or len(word) > _LONGEST_WORD:
         return None
+    candidates = frozenset(candidates)
+    # A type that a release dropped is in hundreds of entries. Long lists are not worth keeping.
+    search = _remembered if len(candidates) <= _LONGEST_REMEMBERED else _search
+    return search(word, candidates)
+
+
+def _search(word: str, candidates: frozenset[str]) -> str | None:
     from difflib import get_close_matches
 
     ordered = sorted(candidates)
@@ -19,3 +28,6 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
         word.lower(), by_lower_case, 1, 0.65
     )
     return by_lower_case[found[0]] if found else None
+
+
+_remembered = lru_cache(maxsize=64)(_search)

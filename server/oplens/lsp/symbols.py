@@ -64,9 +64,7 @@ class SymbolSearch:
         self._requests = requests
         self._documents = documents
         self._folders = folders
-        self._usual_places = [
-            Path(folder, each.file_name) for each in dialects for folder in each.usual_folders
-        ]
+        self._dialects = dialects
 
     def search(self, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         work = partial(_matches, "".join(params.query.lower().split()))
@@ -76,7 +74,12 @@ class SymbolSearch:
         return [match.information for match in matches[:MAX_MATCHES]]
 
     def _closed_files(self) -> list[Path]:
-        candidates = (root / place for root in self._folders.paths for place in self._usual_places)
+        candidates = (
+            Path(root, usual, dialect.file_name)
+            for root in self._folders.paths
+            for dialect in self._dialects
+            for usual in dialect.usual_folders
+        )
         # By real path, since a checkout may link its packaged copy to the original.
         closed: dict[Path, Path] = {}
         for path in candidates:

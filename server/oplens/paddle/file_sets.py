@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,9 +68,7 @@ class FileSet(NamedTuple):
 
 
 def file_set(path: Path, is_backward: bool, text: str, files: Files) -> FileSet:
-    root = path.parents[1] if path.parent.name in ("inconsistent", "legacy") else path.parent
-    name = path.relative_to(root).as_posix()
-    group = next((g for g, pairs in _PAIRS.items() if any(name in pair for pair in pairs)), None)
+    root, name, group = _place(path)
     era = _era(root, files)
     if group is None:
         alone = ([], [path]) if is_backward else ([path], [])
@@ -77,18 +76,30 @@ def file_set(path: Path, is_backward: bool, text: str, files: Files) -> FileSet:
     other_era = "legacy_" if era is not Era.OF_2022 else "inconsistent/"
     pairs = [pair for pair in _PAIRS[group] if name in pair or not pair[0].startswith(other_era)]
     forward, backward = (
-        [root / each for each in side if each] for side in zip(*pairs, strict=True)
+        [_join(root, each) for each in side if each] for side in zip(*pairs, strict=True)
     )
     is_whole = all(map(files.exists, forward + backward))
     forward, backward = (list(filter(files.exists, side)) for side in (forward, backward))
     return FileSet(root, group, era, forward, backward, is_whole)
 
 
+@lru_cache(maxsize=256)
+def _place(path: Path) -> tuple[Path, str, Group | None]:
+    root = path.parents[1] if path.parent.name in ("inconsistent", "legacy") else path.parent
+    name = path.relative_to(root).as_posix()
+    group = next((g for g, pairs in _PAIRS.items() if any(name in pair for pair in pairs)), None)
+    return root, name, group
+
+
+# Each keystroke asks for the same few paths, and making one is slow.
+_join = lru_cache(maxsize=256)(Path.joinpath)
+
+
 def _era(root: Path, files: Files) -> Era | None:
-    if files.exists(root / "legacy_ops.yaml"):
+    if files.exists(_join(root, "legacy_ops.yaml")):
         return Era.OF_2022
     is_recent = any(
-        files.exists(root / each) for each in ("inconsistent", "legacy", "fused_ops.yaml")
+        files.exists(_join(root, each)) for each in ("inconsistent", "legacy", "fused_ops.yaml")
     )
     return Era.OF_2025 if is_recent else None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from oplens.aten.compatibility.catalogue import Catalogue, operators_of
 from oplens.aten.compatibility.verdicts import backward_breaks, is_forward_compatible
@@ -122,7 +122,7 @@ def _kernels(was: Operator, now: Operator) -> Iterator[str]:
             yield f"{quoted(listed)} runs {quoted(after)} instead of {quoted(before)}"
 
 
-def _gains_and_losses(noun: str, old: set[str], new: set[str]) -> Iterator[str]:
+def _gains_and_losses(noun: str, old: Set[str], new: Set[str]) -> Iterator[str]:
     for verb, words in (("gains", new - old), ("loses", old - new)):
         if words:
             listed = ", ".join(map(quoted, sorted(words)))

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from oplens.engine.features import Features
 
 _SAMPLE = 32_768
-_ENTRY = re.compile(r"""\bname["']?: *["']?[\w.]{1,200}\([^\r\n]{0,2000}?\) *-> *[(A-Za-z]""")
+_ENTRY = re.compile(
+    r"""name(?<!\wname)["']?: *["']?[\w.]{1,200}\([^\r\n]{0,2000}?\) *-> *[(A-Za-z]"""
+)
 # From the folder of native_functions.yaml, in a checkout and in a wheel.
 _LAYOUTS = {("aten", "src", "ATen", "native"): "tools/autograd", ("ATen", "native"): "autograd"}
 
