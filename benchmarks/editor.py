@@ -13,6 +13,8 @@ from benchmarks.client import Client, Server, connect
 from benchmarks.keystrokes import Change, cursor_after
 
 AT_THE_CURSOR = ("completion", "hover")
+WAITS = {"Edit": None, "Completion": "completion", "Hover": "hover"}
+"""What a keystroke can wait for: its diagnostics, or the answer to a request."""
 
 
 def oplens_server(settings: object = None) -> Server:

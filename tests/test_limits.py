@@ -158,7 +158,7 @@ def test_a_line_gets_only_so_many_findings_of_a_rule(tmp_path):
 def test_long_lines_of_cpp_and_compiler_output_are_read(tmp_path):
     script = r"""
 from pathlib import Path
-from oplens.engine.compiler_output import CompilerOutput, plain
+from oplens.engine.building.compiler_output import CompilerOutput, plain
 from oplens_grammar.cpp.macros import template
 from oplens_grammar.cpp.namespaces import namespace_at
 from oplens_grammar.cpp.scanner import scan

@@ -9,14 +9,13 @@ from time import perf_counter, sleep
 from typing import Any
 
 from benchmarks.bench import OPLENS, RELEASE, Bench, BenchmarkError, Result, percentile
-from benchmarks.editor import Editor, opened, oplens_server
+from benchmarks.editor import WAITS, Editor, opened, oplens_server
 from benchmarks.keystrokes import bursts
 from tests.oracle.wheels import torchgen_dir
 
 _SAVE_TARGET = 1 / 30
 _COLD_TARGET = 1 / 12
 _BUSY_TARGET = 3.0
-_METHODS = {"Edit": None, "Completion": "completion", "Hover": "hover"}
 _PAUSE_SECONDS = 2.0
 """Between two saves. A user takes longer to make an edit."""
 _ENTRY = """
@@ -78,12 +77,12 @@ def _save(editor: Editor, text: str) -> float:
 
 def _type(editor: Editor, edits: int, goes_on: Callable[[], bool]) -> dict[str, list[float]]:
     """Keystrokes take turns at waiting for diagnostics, a completion and a hover."""
-    times: dict[str, list[float]] = {name: [] for name in _METHODS}
+    times: dict[str, list[float]] = {name: [] for name in WAITS}
     changes = chain.from_iterable(bursts(editor.path.read_text("utf-8")))
-    for name, change in zip(cycle(_METHODS), islice(changes, edits)):
+    for name, change in zip(cycle(WAITS), islice(changes, edits)):
         if not goes_on():
             break
-        times[name].append(editor.time(change, _METHODS[name]))
+        times[name].append(editor.time(change, WAITS[name]))
     return times
 
 

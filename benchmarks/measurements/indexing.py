@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.bench import Bench, BenchmarkError, Result, percentile
-from benchmarks.editor import opened, oplens_server
+from benchmarks.editor import WAITS, opened, oplens_server
 from benchmarks.keystrokes import bursts
 from oplens.engine.files import CPP_SUFFIXES
 
@@ -23,7 +23,7 @@ _INDEX = """
 import gc, sys, time
 gc.disable()  # As the command line does.
 from pathlib import Path
-from oplens.engine.sources import Sources
+from oplens.engine.cpp.sources import Sources
 began = time.perf_counter()
 assert Sources().index([Path(sys.argv[1])]).names()
 print(time.perf_counter() - began)
@@ -44,11 +44,10 @@ def measure(bench: Bench) -> Iterator[Result]:
     indexing, searching = map(median, zip(*rounds[1:], strict=True))
     yield Result("Indexing", indexing, searching, _TARGET_AGAINST_GREP, "grep -r")
 
-    sessions = [_hovers(bench, aten) for _ in range(bench.runs)]
-    busy, idle = (percentile([*chain(*each)], 95) for each in zip(*sessions, strict=True))
-    yield Result(
-        "Hover after an edit while indexing, p95", busy, idle, _TARGET_AGAINST_IDLE, "idle"
-    )
+    for name, method in WAITS.items():
+        sessions = [_type(bench, aten, method) for _ in range(bench.runs)]
+        busy, idle = (percentile([*chain(*each)], 95) for each in zip(*sessions, strict=True))
+        yield Result(f"{name} while indexing, p95", busy, idle, _TARGET_AGAINST_IDLE, "idle")
 
 
 def _index(bench: Bench, aten: Path) -> float:
@@ -56,7 +55,7 @@ def _index(bench: Bench, aten: Path) -> float:
     return float(subprocess.check_output(command, env=bench.environment(), cwd=bench.scratch))
 
 
-def _hovers(bench: Bench, aten: Path) -> tuple[list[float], list[float]]:
+def _type(bench: Bench, aten: Path, method: str | None) -> tuple[list[float], list[float]]:
     """The times until the index is ready, and as many after that."""
     path = aten / "native/native_functions.yaml"
     # The release is that of the checkout.
@@ -66,7 +65,7 @@ def _hovers(bench: Bench, aten: Path) -> tuple[list[float], list[float]]:
     with opened(bench, path, oplens_server(settings), root) as editor:
         for change in chain.from_iterable(bursts(path.read_text("utf-8"))):
             times = idle if editor.client.progress == "end" else busy
-            times.append(editor.time(change, "hover"))
+            times.append(editor.time(change, method))
             if sum(busy) > _PATIENCE_SECONDS:
                 raise BenchmarkError("the server did not finish indexing")
             if len(idle) >= len(busy):

@@ -1,6 +1,11 @@
 import pytest
 
-from oplens.engine.compiler_output import CompilerOutput, columns_meant, fraction_done, plain
+from oplens.engine.building.compiler_output import (
+    CompilerOutput,
+    columns_meant,
+    fraction_done,
+    plain,
+)
 
 
 @pytest.fixture

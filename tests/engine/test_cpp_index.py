@@ -2,7 +2,8 @@
 
 import pytest
 
-from oplens.engine import cpp_files, cpp_workers
+from oplens.engine.cpp import files as cpp_files
+from oplens.engine.cpp import workers as cpp_workers
 from oplens.engine.workspace import Workspace
 
 

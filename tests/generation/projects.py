@@ -9,7 +9,7 @@ from pathlib import Path
 
 from oplens.aten.dialects import ATEN
 from oplens.dialects import DIALECTS
-from oplens.engine.builds import BuildOptions, Written
+from oplens.engine.building.builder import BuildOptions, Written
 from oplens.engine.settings import Settings
 from oplens.engine.workspace import Workspace
 from tests.oracle.wheels import torchgen_dir

@@ -1,6 +1,6 @@
 """Errors in or against derivatives.yaml stop just the builds that read it."""
 
-from oplens.engine.builds import Skipped, Written
+from oplens.engine.building.builder import Skipped, Written
 from oplens.engine.settings import Settings
 from tests.generation.projects import TEXT
 from tests.generation.test_output import checkout

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from oplens.engine.builds import Failed, Written
+from oplens.engine.building.builder import Failed, Written
 from oplens_codegen.processes import run
 from tests.generation.projects import (
     EDITED,

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from oplens.aten.slices import header_names
-from oplens.engine.builds import Progress, Written
+from oplens.engine.building.builder import Progress, Written
 from oplens.engine.settings import Settings
 from tests.generation.projects import TEXT, Project, contents, copy_of_torchgen, start_torchgen
 from tests.oracle.wheels import torchgen_dir

@@ -13,17 +13,17 @@ from oplens.aten.derivatives.analysis import DerivativesAnalysis
 from oplens.aten.derivatives.dialect import DERIVATIVES
 from oplens.aten.dialects import ATEN, TAGS
 from oplens.aten.torchgen_layout import Layout, find_torchgen, layout_of, torchgen_root
-from oplens.engine.builds import BuildOptions
+from oplens.engine.building.builder import BuildOptions
+from oplens.engine.building.driver_builder import DriverBuilder
+from oplens.engine.building.generator_child import Generator
+from oplens.engine.building.rules import GENERATOR_FAILURE
+from oplens.engine.building.snapshots import Snapshot, stamp_of
 from oplens.engine.checks import Other, resolve_across
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis
-from oplens.engine.driver_builder import DriverBuilder
 from oplens.engine.errors import UserError
-from oplens.engine.generator_child import Generator
-from oplens.engine.generator_rules import GENERATOR_FAILURE
 from oplens.engine.meaning import digest
 from oplens.engine.settings import did_you_mean
-from oplens.engine.snapshots import Snapshot, stamp_of
 from oplens.engine.workspace import Workspace
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.text import Buffer, Span

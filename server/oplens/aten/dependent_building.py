@@ -11,14 +11,14 @@ from typing import TypeVar
 from oplens.aten.dialects import ATEN, TAGS
 from oplens.aten.discovery import native_functions_for
 from oplens.aten.torchgen_layout import layout_of, torchgen_root
-from oplens.engine.builds import BuildOptions, Event, Failed, Result
+from oplens.engine.building.builder import BuildOptions, Event, Failed, Result
+from oplens.engine.building.driver_builder import DriverBuilder
+from oplens.engine.building.generator_child import Generator
+from oplens.engine.building.rules import GENERATOR_FAILURE
+from oplens.engine.building.snapshots import Snapshot, digest_of
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis
-from oplens.engine.driver_builder import DriverBuilder
 from oplens.engine.errors import UserError
-from oplens.engine.generator_child import Generator
-from oplens.engine.generator_rules import GENERATOR_FAILURE
-from oplens.engine.snapshots import Snapshot, digest_of
 from oplens.engine.workspace import Workspace
 from oplens_codegen.drivers.installing import owned_files
 from oplens_grammar.text import Buffer, Span

@@ -19,10 +19,10 @@ from oplens.aten.rules.across_families import misspelt_variant
 from oplens.aten.rules.entry_checks import ENTRY_CHECKS
 from oplens.aten.rules.family_checks import FAMILY_CHECKS
 from oplens.aten.tags_file import TAG_RULES, TagsAnalysis
+from oplens.engine.building.rules import GENERATOR_FAILURE
 from oplens.engine.checks import checks_in
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect, Toolchain
-from oplens.engine.generator_rules import GENERATOR_FAILURE
 from oplens.engine.list_analysis import YAML_CHECKS
 from oplens.engine.recognition import SAMPLE, key_pattern
 from oplens.engine.workspace import Workspace
@@ -30,7 +30,7 @@ from oplens.executorch.recognition import is_kernel_file
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
-    from oplens.engine.builds import Builder
+    from oplens.engine.building.builder import Builder
     from oplens.engine.changes import Change
     from oplens.engine.features import Features
 

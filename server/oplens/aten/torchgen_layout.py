@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oplens.aten.profiles.locate import profile_for
+from oplens.engine.building.generator_child import Generator
+from oplens.engine.building.snapshots import stamp_of
 from oplens.engine.errors import UserError
-from oplens.engine.generator_child import Generator
-from oplens.engine.snapshots import stamp_of
 from oplens.engine.workspace import Workspace
 from oplens_codegen.interpreters import interpreter_for
 

@@ -13,7 +13,15 @@ from oplens.cli.outcome import Outcome, short_name
 from oplens.cli.progress import ProgressLine
 from oplens.cli.sources import Source
 from oplens.cli.terminal import counted, emit, printable, tell
-from oplens.engine.builds import Builder, BuildOptions, Event, Failed, Progress, Skipped, Written
+from oplens.engine.building.builder import (
+    Builder,
+    BuildOptions,
+    Event,
+    Failed,
+    Progress,
+    Skipped,
+    Written,
+)
 from oplens.engine.diagnostics import Diagnostic, Severity
 from oplens.engine.workspace import Report, Workspace
 

@@ -6,24 +6,21 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from oplens.cli.terminal import describe_crash
+from oplens.cli.walking import YAML_SUFFIXES, Walk, lines_of
 from oplens.engine.dialect import Dialect
 from oplens.engine.errors import UserError
 from oplens.engine.files import MAX_FILE_BYTES, decode
-from oplens.engine.python_files import PYTHON_SUFFIX, PythonDialect, suits
-from oplens.engine.settings import Exclusions
+from oplens.engine.python_files import PYTHON_SUFFIX
 from oplens.engine.workspace import Workspace
-from oplens_grammar.text import BOM, Buffer
+from oplens_grammar.text import Buffer
 
 STDIN = "-"
-
-_SUFFIXES = (".yaml", ".yml")
-_ENOUGH_TO_RECOGNISE = 64 * 1024
-_TOP_OF_PYTHON = 8 * 1024
 
 
 class Source(NamedTuple):
@@ -68,8 +65,7 @@ def named_sources(
 
 
 def dialect_of(source: Source, workspace: Workspace) -> Dialect:
-    dialect = workspace.dialect(source.path)
-    if dialect and (workspace.overrides.dialect or suits(dialect, source.path)):
+    if dialect := workspace.dialect(source.path):
         return dialect
     names = "|".join(dialect.name for dialect in workspace.dialects)
     raise UserError(
@@ -101,7 +97,9 @@ def find_sources(
             if word == STDIN:
                 sources: Iterable[Source] = [_read_stdin(stdin_name or STDIN, workspace)]
             elif os.path.isdir(word):
-                sources = _Walk(_source(word), workspace, on_problem).sources()
+                sources = starmap(
+                    Source, Walk(_source(word).path, word, workspace, on_problem).files()
+                )
             elif os.path.exists(word):
                 sources = [_source(word)]
             else:
@@ -125,10 +123,10 @@ def ours_among(
     names: Iterable[str], workspace: Workspace, on_problem: Callable[[str], None]
 ) -> list[Source]:
     """For a tool that names every file of a commit, even those of other kinds or deleted."""
-    walk = _Walk(_source("."), workspace, on_problem)
+    walk = Walk(Path.cwd(), ".", workspace, on_problem)
     found: dict[str, Source] = {}
     for name in names:
-        if name.lower().endswith((*_SUFFIXES, PYTHON_SUFFIX)):
+        if name.lower().endswith((*YAML_SUFFIXES, PYTHON_SUFFIX)):
             source = _source(name)
             with reporting(source, on_problem):
                 if walk.would_take(source.path):
@@ -151,13 +149,9 @@ def _source(name: str) -> Source:
 def _with_lists_expanded(words: Iterable[str], workspace: Workspace) -> Iterator[str]:
     for word in words:
         if word.startswith("@") and not os.path.exists(word):
-            yield from filter(None, _lines(workspace.files.saved(_source(word[1:]).path).text))
+            yield from filter(None, lines_of(workspace.files.saved(_source(word[1:]).path).text))
         else:
             yield word
-
-
-def _lines(text: str) -> list[str]:
-    return text.removeprefix(BOM).replace("\r\n", "\n").split("\n")
 
 
 def _read_stdin(name: str, workspace: Workspace) -> Source:
@@ -167,104 +161,3 @@ def _read_stdin(name: str, workspace: Workspace) -> Source:
     text = decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input")
     workspace.files.open[source.path] = Buffer(text)
     return source._replace(is_stdin=True)
-
-
-class _Walk:
-    """Finds our files under one folder. Links to folders are not followed, so none can loop."""
-
-    def __init__(
-        self, root: Source, workspace: Workspace, on_problem: Callable[[str], None]
-    ) -> None:
-        self._root = root
-        self._workspace = workspace
-        self._on_problem = on_problem
-        self._marks = [
-            mark
-            for dialect in workspace.dialects
-            if isinstance(dialect, PythonDialect)
-            for mark in dialect.marks
-        ]
-
-    def sources(self) -> Iterator[Source]:
-        inherited: list[Exclusions] = []
-        for folder in reversed(self._root.path.parents):
-            inherited = _with_gitignore(folder, inherited)
-        pending = [(self._root.path, [each for each in inherited if self._applies(each)])]
-        while pending:
-            folder, ignores = pending.pop()
-            ignores = _with_gitignore(folder, ignores)
-            try:
-                files, folders = self._children(folder, ignores)
-            except UserError as error:
-                self._on_problem(str(error))
-                continue
-            except OSError as error:
-                self._on_problem(f"{self._name(folder)}: {error.strerror}")
-                continue
-            yield from (Source(path, self._name(path)) for path in files if self._is_ours(path))
-            pending += [(child, ignores) for child in reversed(folders)]
-
-    def would_take(self, path: Path) -> bool:
-        """A .gitignore has no say: git tracks a file that is in a commit."""
-        return self._may_be_ours(path) and self._is_ours(path) and self._admits(path, False, [])
-
-    def _children(self, folder: Path, ignores: list[Exclusions]) -> tuple[list[Path], list[Path]]:
-        files: list[Path] = []
-        folders: list[Path] = []
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if entry.is_dir(follow_symlinks=False):
-                if not entry.name.startswith(".") and self._admits(Path(entry), True, ignores):
-                    folders.append(Path(entry))
-            elif self._may_be_ours(entry) and self._admits(Path(entry), False, ignores):
-                files.append(Path(entry))
-        return files, folders
-
-    def _may_be_ours(self, entry: os.DirEntry[str] | Path) -> bool:
-        if not entry.name.endswith(PYTHON_SUFFIX):
-            return entry.name.lower().endswith(_SUFFIXES) and os.path.isfile(entry)
-        # A repository has thousands of these, and a look at the top costs less than any other test.
-        with suppress(OSError):
-            if entry.is_file():
-                with open(entry, "rb", buffering=0) as file:
-                    top = file.read(_TOP_OF_PYTHON)
-                return any(mark in top for mark in self._marks)
-        return False
-
-    def _admits(self, path: Path, is_folder: bool, ignores: list[Exclusions]) -> bool:
-        verdicts = (each.verdict(path, is_folder) for each in reversed(ignores))
-        if next((verdict for verdict in verdicts if verdict is not None), False):
-            return False
-        exclude = self._workspace.settings(path).exclude
-        return not (exclude and exclude.verdict(path, is_folder) and self._applies(exclude))
-
-    def _applies(self, exclusions: Exclusions) -> bool:
-        """A folder that is named outright is wanted, even by someone who usually excludes it."""
-        return not exclusions.verdict(self._root.path, is_folder=True)
-
-    def _is_ours(self, path: Path) -> bool:
-        workspace = self._workspace
-        try:
-            text = workspace.files.buffer(path).text
-        except UserError:
-            # Worth an error only if it is ours, which its ASCII characters are enough to tell.
-            text = ""
-            with suppress(OSError), path.open("rb") as file:
-                text = file.read(_ENOUGH_TO_RECOGNISE).decode("ascii", "ignore").replace("\0", "")
-        return any(
-            dialect.claims(path, text, workspace)
-            for dialect in workspace.dialects
-            if workspace.overrides.dialect in (None, dialect.name) and suits(dialect, path)
-        )
-
-    def _name(self, path: Path) -> str:
-        return str(Path(self._root.name) / path.relative_to(self._root.path))
-
-
-def _with_gitignore(folder: Path, outer: list[Exclusions]) -> list[Exclusions]:
-    if os.path.exists(folder / ".git"):
-        outer = []
-    try:
-        text = os.fsdecode((folder / ".gitignore").read_bytes())
-    except OSError:
-        return outer
-    return [*outer, Exclusions(folder, tuple(_lines(text)))]

@@ -11,7 +11,7 @@ from oplens.engine.diagnostics import Diagnostic, Fix, Rule
 from oplens_grammar.text import Buffer, Span
 
 if TYPE_CHECKING:
-    from oplens.engine.builds import Builder
+    from oplens.engine.building.builder import Builder
     from oplens.engine.changes import Change
     from oplens.engine.features import Features
     from oplens.engine.formatting import Formatted

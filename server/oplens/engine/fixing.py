@@ -12,6 +12,7 @@ from oplens.engine.diagnostics import Diagnostic, Edit, Fix, Rule
 from oplens.engine.dialect import Analysis
 from oplens.engine.edits import applied, overlap
 from oplens.engine.list_analysis import ListAnalysis
+from oplens.engine.python_files import PythonAnalysis
 from oplens.engine.workspace import Workspace
 from oplens_grammar.text import Buffer, Span
 from oplens_grammar.yaml.document import ListDocument
@@ -127,6 +128,8 @@ def _claims(diagnostic: Diagnostic, analysis: Analysis) -> Iterator[Span | str]:
 
 
 def _breaks_yaml(text: str, analysis: Analysis) -> bool:
+    if isinstance(analysis, PythonAnalysis):
+        return False
     known = isinstance(analysis, ListAnalysis) and analysis.document
     before = known or ListDocument(analysis.buffer.text)
     return _broken_entries(ListDocument(text, before)) > _broken_entries(before)

@@ -7,12 +7,13 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from oplens.engine.cpp.sources import Sources
 from oplens.engine.crowding import thinned
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect
 from oplens.engine.files import Files
+from oplens.engine.python_files import suits
 from oplens.engine.settings import Settings, settings_for
-from oplens.engine.sources import Sources
 from oplens.engine.suppression import without_ignored
 from oplens_grammar.text import Buffer
 
@@ -48,7 +49,8 @@ class Workspace:
         text = self.files.buffer(path).text
         if forced := self.overrides.dialect:
             return next(dialect for dialect in self.dialects if dialect.name == forced)
-        return next((each for each in self.dialects if each.claims(path, text, self)), None)
+        suited = (each for each in self.dialects if suits(each, path))
+        return next((each for each in suited if each.claims(path, text, self)), None)
 
     def analysis(self, path: Path, dialect: Dialect | None = None) -> Analysis | None:
         """None if the file is not ours. `dialect` is for a file whose kind the caller knows."""

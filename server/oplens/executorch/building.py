@@ -24,11 +24,11 @@ from pathlib import Path
 from oplens.aten.dependent_building import DependentBuilder, DependentSnapshot, Inputs
 from oplens.aten.profiles.environment import import_folders
 from oplens.aten.torchgen_layout import find_torchgen
-from oplens.engine.builds import Builder, BuildOptions, Event, Failed, Result, Skipped
+from oplens.engine.building.builder import Builder, BuildOptions, Event, Failed, Result, Skipped
+from oplens.engine.building.generator_child import Generator
+from oplens.engine.building.snapshots import stamp_of
 from oplens.engine.errors import UserError
-from oplens.engine.generator_child import Generator
 from oplens.engine.meaning import digest
-from oplens.engine.snapshots import stamp_of
 from oplens.engine.workspace import Workspace
 from oplens.executorch.analysis import KernelAnalysis
 from oplens_grammar.text import Span

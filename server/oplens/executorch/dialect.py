@@ -25,7 +25,7 @@ from oplens.executorch.subject import Binding
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
-    from oplens.engine.builds import Builder
+    from oplens.engine.building.builder import Builder
     from oplens.engine.features import Features
 
 

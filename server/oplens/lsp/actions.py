@@ -12,7 +12,7 @@ from oplens.engine.edits import edits_between
 from oplens.engine.fixing import fix_all, is_sound
 from oplens.engine.suppression import ignoring
 from oplens.lsp import stubs
-from oplens.lsp.build_commands import SHOW_GENERATED
+from oplens.lsp.building.commands import SHOW_GENERATED
 from oplens.lsp.diagnostics import to_diagnostic
 from oplens.lsp.requests import Request
 from oplens.lsp.session import Session

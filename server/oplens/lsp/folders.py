@@ -13,12 +13,12 @@ from typing import Any
 
 from lsprotocol import types
 
+from oplens.engine.cpp.sources import Sources
 from oplens.engine.dialect import Dialect
 from oplens.engine.files import Files
 from oplens.engine.git import AUTOMATIC
-from oplens.engine.sources import Sources
 from oplens.engine.workspace import Workspace
-from oplens.lsp.build_settings import BuildSettings, read_build_settings
+from oplens.lsp.building.settings import BuildSettings, read_build_settings
 from oplens.lsp.editor_settings import SECTION, Options, options_in, read_settings
 from oplens.lsp.messages import Problems
 from oplens.lsp.protocol import Connection

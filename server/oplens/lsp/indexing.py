@@ -11,12 +11,12 @@ from time import perf_counter
 
 from lsprotocol import types
 
-from oplens.engine.cpp_files import scan_file, scan_text
-from oplens.engine.cpp_index import CppIndex
-from oplens.engine.cpp_listing import is_listed, list_sources
-from oplens.engine.cpp_workers import job, read_scans, worker_command
+from oplens.engine.cpp.files import scan_file, scan_text
+from oplens.engine.cpp.index import CppIndex
+from oplens.engine.cpp.listing import is_listed, list_sources
+from oplens.engine.cpp.sources import Roots, Sources
+from oplens.engine.cpp.workers import job, read_scans, worker_command
 from oplens.engine.files import CPP_SUFFIXES, Files, stamp_of
-from oplens.engine.sources import Roots, Sources
 from oplens.lsp.progress import Progress
 from oplens.lsp.protocol import Connection
 from oplens_codegen.processes import Process

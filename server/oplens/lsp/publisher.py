@@ -10,7 +10,7 @@ from lsprotocol import types
 from oplens.engine.errors import UserError
 from oplens.engine.python_files import suits
 from oplens.engine.workspace import Workspace
-from oplens.lsp.build_findings import BuildFindings
+from oplens.lsp.building.findings import BuildFindings
 from oplens.lsp.diagnostics import to_json
 from oplens.lsp.documents import Document, Documents
 from oplens.lsp.folders import Folders

@@ -12,8 +12,9 @@ from lsprotocol import types
 
 from oplens.engine.dialect import Dialect
 from oplens.engine.files import CPP_SUFFIXES, Files
-from oplens.lsp import build_commands, reading
-from oplens.lsp.builds import Builds
+from oplens.lsp import reading
+from oplens.lsp.building import commands as build_commands
+from oplens.lsp.building.builds import Builds
 from oplens.lsp.documents import Documents
 from oplens.lsp.folders import Folders
 from oplens.lsp.indexing import BackgroundSources

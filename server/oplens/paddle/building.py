@@ -6,16 +6,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from oplens.engine.builds import Builder, BuildOptions, Event, Result
+from oplens.engine.building.builder import Builder, BuildOptions, Event, Result
+from oplens.engine.building.driver_builder import DriverBuilder
+from oplens.engine.building.generator_child import Generator
+from oplens.engine.building.rules import GENERATOR_FAILURE
+from oplens.engine.building.snapshots import Snapshot, stamp_of
 from oplens.engine.checks import resolve_across
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Toolchain
-from oplens.engine.driver_builder import DriverBuilder
 from oplens.engine.errors import UserError
-from oplens.engine.generator_child import Generator
-from oplens.engine.generator_rules import GENERATOR_FAILURE
 from oplens.engine.meaning import digest
-from oplens.engine.snapshots import Snapshot, stamp_of
 from oplens.engine.workspace import Workspace
 from oplens.paddle.analysis import PaddleAnalysis
 from oplens.paddle.checkout import LAYOUTS, Checkout, find_checkout, steps_for

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oplens.engine.building.rules import GENERATOR_FAILURE
 from oplens.engine.checks import resolve_across
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.dialect import Analysis, Dialect, Toolchain
-from oplens.engine.generator_rules import GENERATOR_FAILURE
 from oplens.engine.list_analysis import YAML_CHECKS
 from oplens.engine.recognition import SAMPLE, key_pattern
 from oplens.engine.workspace import Workspace
@@ -22,7 +22,7 @@ from oplens.paddle.rules.severity import REPEATED_KEY, TOLERATED
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
-    from oplens.engine.builds import Builder
+    from oplens.engine.building.builder import Builder
     from oplens.engine.changes import Change
     from oplens.engine.features import Features
 

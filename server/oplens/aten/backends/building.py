@@ -17,10 +17,10 @@ from pathlib import Path
 
 from oplens.aten.dependent_building import DependentBuilder, DependentSnapshot, Inputs
 from oplens.aten.torchgen_layout import find_torchgen, layout_of
-from oplens.engine.builds import Builder, BuildOptions
-from oplens.engine.generator_child import Generator
+from oplens.engine.building.builder import Builder, BuildOptions
+from oplens.engine.building.generator_child import Generator
+from oplens.engine.building.snapshots import stamp_of
 from oplens.engine.meaning import plain
-from oplens.engine.snapshots import stamp_of
 from oplens.engine.workspace import Workspace
 from oplens_grammar.text import BOM, Span
 from oplens_grammar.yaml.parser import parse

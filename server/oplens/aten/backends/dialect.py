@@ -22,7 +22,7 @@ from oplens_grammar.aten.backend import LISTS, REQUIRED
 from oplens_grammar.text import BOM, Buffer
 
 if TYPE_CHECKING:
-    from oplens.engine.builds import Builder
+    from oplens.engine.building.builder import Builder
     from oplens.engine.features import Features
 
 _SOURCE_CHECKS = checks_in(sources)

@@ -20,7 +20,7 @@ from oplens_codegen.signatures import CppOperator, Signature
 from oplens_grammar.aten.backend import BackendFile, Listed
 
 if TYPE_CHECKING:
-    from oplens.engine.cpp_index import CppIndex, Definition
+    from oplens.engine.cpp.index import CppIndex, Definition
 
 _PROJECT_FILES = (".git", "setup.py", "pyproject.toml", "WORKSPACE", "MODULE.bazel")
 _SIDE_FOLDERS = ("codegen", "yaml")

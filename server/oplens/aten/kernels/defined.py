@@ -13,7 +13,7 @@ from oplens.aten.kernels.nearest import Names
 from oplens_grammar.text import Span
 
 if TYPE_CHECKING:
-    from oplens.engine.cpp_index import CppIndex
+    from oplens.engine.cpp.index import CppIndex
 
 _MACROS = {
     "impl": ("TORCH_IMPL_FUNC",),

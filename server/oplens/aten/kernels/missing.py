@@ -19,7 +19,7 @@ from oplens.aten.kernels.nearest import is_slip
 from oplens.aten.kernels.roots import is_in_checkout
 from oplens.aten.kernels.rule import MISSING_KERNEL
 from oplens.engine.checks import Finding, replacement
-from oplens.engine.cpp_index import CppIndex
+from oplens.engine.cpp.index import CppIndex
 from oplens.engine.diagnostics import Diagnostic, Related
 from oplens.engine.errors import UserError
 from oplens.engine.files import Files

@@ -15,7 +15,7 @@ from oplens.cli.building import BuildRun
 from oplens.cli.options import add_common_options, open_workspace
 from oplens.cli.sources import Source, dialect_of
 from oplens.cli.terminal import complain, tell
-from oplens.engine.builds import FLAGS, BuildOptions
+from oplens.engine.building.builder import FLAGS, BuildOptions
 from oplens.engine.errors import UserError
 from oplens.engine.files import stamp_of
 from oplens.operator_file import declaring_file

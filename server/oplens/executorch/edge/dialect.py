@@ -44,7 +44,7 @@ class EdgeDialect(Dialect):
     )
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
-        if path.name == ATEN.file_name or path.suffix == ".py":
+        if path.name == ATEN.file_name:
             return False
         if path.parts[-3:] == ("dialects", "edge", self.file_name):
             return True

@@ -25,7 +25,7 @@ from oplens_codegen.signatures import Signature
 from oplens_grammar.cpp.namespaces import namespace_at
 
 if TYPE_CHECKING:
-    from oplens.engine.cpp_index import CppIndex, Definition
+    from oplens.engine.cpp.index import CppIndex, Definition
 
 _IN_CHECKOUT = "runtime/kernel/kernel_includes.h"
 _SHARED_FOLDERS = ("kernels", "extension")

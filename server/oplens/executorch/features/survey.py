@@ -10,7 +10,7 @@ from oplens.aten.kernels.defined import Site
 from oplens.aten.kernels.nearest import Names, is_slip
 from oplens.aten.operators import Kernel
 from oplens.engine.checks import Finding, replacement
-from oplens.engine.cpp_index import CppIndex
+from oplens.engine.cpp.index import CppIndex
 from oplens.engine.diagnostics import Related
 from oplens.executorch.features.file import KernelFile
 from oplens.executorch.features.sources import KernelSources, signature_if_any

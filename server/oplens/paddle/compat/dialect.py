@@ -40,7 +40,7 @@ class CompatDialect(Dialect):
         if path.name == self.file_name and workspace.files.exists(path.with_name("ops.yaml")):
             return True
         is_likely = "op_compat" in path.name or ("extra" in sample and re.search(_EXTRA, sample))
-        return bool(is_likely and path.suffix != ".py" and _OPERATOR.search(sample))
+        return bool(is_likely and _OPERATOR.search(sample))
 
     def analyse(
         self, path: Path, buffer: Buffer, workspace: Workspace, previous: Analysis | None

@@ -9,7 +9,7 @@ from oplens.engine.features import Location
 from oplens.paddle.file_sets import Group
 
 if TYPE_CHECKING:
-    from oplens.engine.cpp_index import CppIndex, MacroCall
+    from oplens.engine.cpp.index import CppIndex, MacroCall
     from oplens.paddle.features.file import PaddleFile
 
 # Not phi/core: with the registry's own macros in sight, every registration would be expanded.

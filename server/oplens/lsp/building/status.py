@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from oplens.engine.builds import Written
+from oplens.engine.building.builder import Written
 from oplens.engine.dialect import Toolchain
 from oplens.lsp.protocol import Connection
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from platformdirs import user_cache_path
 
-from oplens.engine.builds import Event, Log, Progress
+from oplens.engine.building.builder import Event, Log, Progress
 from oplens.engine.errors import UserError
 from oplens_codegen.drivers import launch
 from oplens_codegen.drivers.harness import MARK

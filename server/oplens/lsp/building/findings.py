@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from oplens.engine.compiler_output import CompilerMessage, Note, columns_meant
+from oplens.engine.building.compiler_output import CompilerMessage, Note, columns_meant
 from oplens.engine.diagnostics import Diagnostic, Severity
 from oplens.engine.files import MAX_FILE_BYTES
 from oplens.lsp.diagnostics import SEVERITIES

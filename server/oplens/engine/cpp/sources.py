@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oplens.engine.cpp_listing import list_sources
+from oplens.engine.cpp.listing import list_sources
 
 if TYPE_CHECKING:
-    from oplens.engine.cpp_index import CppIndex
+    from oplens.engine.cpp.index import CppIndex
 
 Roots = tuple[str, ...]
 
@@ -35,8 +35,8 @@ class Sources:
         paths = list_sources(roots)
         if not paths:
             return None
-        from oplens.engine.cpp_index import CppIndex
-        from oplens.engine.cpp_workers import scan_all
+        from oplens.engine.cpp.index import CppIndex
+        from oplens.engine.cpp.workers import scan_all
 
         index = CppIndex(scan_all(paths))
         for _ in index.build():

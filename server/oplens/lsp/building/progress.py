@@ -7,7 +7,7 @@ import logging
 
 from lsprotocol import types
 
-from oplens.engine.builds import Written
+from oplens.engine.building.builder import Written
 from oplens.lsp.progress import Progress
 from oplens.lsp.protocol import Connection
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oplens.engine.builds import FLAGS, BuildOptions
+from oplens.engine.building.builder import FLAGS, BuildOptions
 from oplens.lsp.editor_settings import UNSET, Options
 
 _FLAGS = {re.sub(r"-(.)", lambda found: found[1].upper(), flag): flag for flag in FLAGS}

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 
 import oplens
 import oplens_grammar
-from oplens.engine.cpp_files import scan_file
+from oplens.engine.cpp.files import scan_file
 from oplens_grammar.cpp.scanner import Scan
 
 _FILES_WORTH_A_WORKER = 400
@@ -24,7 +24,7 @@ _PROGRAM = """
 import gc, marshal, sys
 gc.disable()
 sys.path += sys.argv[1:]
-from oplens.engine.cpp_files import scan_file
+from oplens.engine.cpp.files import scan_file
 paths = marshal.loads(sys.stdin.buffer.read())
 for at in range(0, len(paths), 48):
     print(marshal.dumps({path: tuple(scan_file(path)) for path in paths[at : at + 48]}).hex())

@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from oplens.engine.builds import (
+from oplens.engine.building.builder import (
     Builder,
     BuildOptions,
     Event,
@@ -21,11 +21,17 @@ from oplens.engine.builds import (
     Skipped,
     Written,
 )
+from oplens.engine.building.generator_child import (
+    Child,
+    Failure,
+    Generator,
+    Installed,
+    cache_folder,
+)
+from oplens.engine.building.narrowing import narrow
+from oplens.engine.building.snapshots import Snapshot, digest_of
 from oplens.engine.diagnostics import Diagnostic, Severity
 from oplens.engine.dialect import Analysis, Dialect
-from oplens.engine.generator_child import Child, Failure, Generator, Installed, cache_folder
-from oplens.engine.narrowing import narrow
-from oplens.engine.snapshots import Snapshot, digest_of
 from oplens.engine.suppression import without_ignored
 from oplens.engine.workspace import Workspace
 from oplens_codegen.drivers.installing import is_current

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from oplens.engine.errors import UserError
-from oplens.lsp.build_job import Job
+from oplens.lsp.building.job import Job
 from oplens.lsp.long_answers import JsonList
 from oplens.lsp.messages import pop_up
 from oplens.lsp.ranges import LineIndex

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from oplens.engine.errors import UserError
-from oplens.lsp.build_findings import BuildFindings
-from oplens.lsp.build_job import Job
+from oplens.lsp.building.findings import BuildFindings
+from oplens.lsp.building.job import Job
 from oplens.lsp.documents import Documents
 from oplens.lsp.folders import Folder, Folders
 from oplens.lsp.protocol import Connection

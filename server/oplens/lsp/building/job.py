@@ -10,14 +10,23 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from oplens.engine.builds import Builder, Event, Failed, Log, Progress, Result, Skipped, Written
-from oplens.engine.compiler_output import CompilerOutput, fraction_done, plain
+from oplens.engine.building.builder import (
+    Builder,
+    Event,
+    Failed,
+    Log,
+    Progress,
+    Result,
+    Skipped,
+    Written,
+)
+from oplens.engine.building.compiler_output import CompilerOutput, fraction_done, plain
 from oplens.engine.diagnostics import Severity
 from oplens.engine.dialect import Dialect
 from oplens.engine.errors import UserError
-from oplens.lsp.build_findings import BuildFindings, from_compiler, from_generator
-from oplens.lsp.build_progress import BuildProgress, impact
-from oplens.lsp.build_status import BuildStatus, State
+from oplens.lsp.building.findings import BuildFindings, from_compiler, from_generator
+from oplens.lsp.building.progress import BuildProgress, impact
+from oplens.lsp.building.status import BuildStatus, State
 from oplens.lsp.folders import Folder
 from oplens.lsp.messages import pop_up
 from oplens.lsp.protocol import Connection

@@ -1,0 +1,1 @@
+"""Running a framework's generator in a child process, for both fronts."""

@@ -1,0 +1,1 @@
+"""Builds that a save or a command starts, and what the client hears of them."""
