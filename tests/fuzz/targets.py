@@ -98,10 +98,10 @@ def _formula(text):
 
 
 def _cpp(text):
-    found, macros = scan(text), Macros()
-    assert len(without_comments(text)) == len(text)
+    found, macros, bare = scan(text), Macros(), without_comments(text)
+    assert len(bare) == len(text)
     for name, _, offset in found.functions:
-        assert without_comments(text).startswith(name, offset) or text.startswith(name, offset)
+        assert bare.startswith(name, offset) or text.startswith(name, offset)
     for macro in found.macros:
         macros.add("glow.cpp", *macro)
     for name, arguments, offset, has_body in found.calls:

@@ -5,6 +5,7 @@ import logging
 import pytest
 
 from oplens.engine.workspace import Workspace
+from oplens_grammar.cpp.macros import Call, Macros
 from tests.fuzz.seeds import seeds
 from tests.fuzz.targets import MARK, TARGETS, edits
 
@@ -15,6 +16,13 @@ def test_the_seeds_pass(target):
     assert len(texts) > 20
     for text in texts:
         TARGETS[target](text)
+
+
+def test_a_macro_that_calls_itself_is_expanded_once():
+    macros = Macros()
+    macros.add("glow.cpp", "GLOW", "n", "GLOW(n##a) GLOW(n##b) void n() {}")
+    made = macros.expand(Call("GLOW", ("dim",), False), "glow.cpp")
+    assert [each.name for each in made if not isinstance(each, Call)] == ["dim"]
 
 
 def test_a_stale_analysis_is_noticed(monkeypatch):

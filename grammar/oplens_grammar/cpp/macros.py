@@ -79,9 +79,10 @@ class Macros:
 
     def expand(self, call: Call, path: str) -> Iterator[Function | Call]:
         """All that a call in this file leads to, through nested macros too, within a limit."""
-        waiting, seen = [(call, 0)], {call}
+        waiting: list[tuple[Call, tuple[str, ...]]] = [(call, (call.macro,))]
+        seen = {call}
         while waiting and len(seen) < _MOST_STEPS:
-            call, depth = waiting.pop()
+            call, inside = waiting.pop()
             for each in self._meant(call.macro, path):
                 values = dict(zip(each.parameters, call.arguments, strict=False))
                 if each.parameters[-1] == "...":
@@ -92,9 +93,11 @@ class Macros:
                 for name, arguments, has_body in each.calls:
                     filled = split_arguments(_filled(arguments, values)[:_MOST_CHARACTERS])
                     inner = Call(_filled(name, values), filled, has_body or call.has_body)
-                    if inner not in seen and depth < _MOST_DEPTH:
+                    if inner not in seen and len(inside) <= _MOST_DEPTH:
                         seen.add(inner)
-                        waiting.append((inner, depth + 1))
+                        # As in the preprocessor, a macro is not expanded inside itself.
+                        if inner.macro not in inside:
+                            waiting.append((inner, (*inside, inner.macro)))
                         yield inner
 
     def _meant(self, macro: str, path: str | None) -> list[Template]:
