@@ -148,6 +148,18 @@ def test_a_long_line_in_a_faulty_entry_is_read(tmp_path, dialect, text):
     assert findings(tmp_path, dialect, {"long": text})["long"]
 
 
+@pytest.mark.parametrize("dialect", YAML_DIALECTS)
+def test_an_entry_that_repeats_its_last_key_thousands_of_times_is_read(tmp_path, dialect):
+    entry = ENTRIES[dialect].replace("%", "")
+    text = entry + entry.splitlines(keepends=True)[-1] * 10_000
+    assert findings(tmp_path, dialect, {"repeats": text})["repeats"]
+
+
+def test_thousands_of_copies_of_an_operator_are_read(tmp_path):
+    found = findings(tmp_path, "aten", {"copies": f"- func: {SIGNATURE}\n" * 8000})["copies"]
+    assert len(found) == 7999
+
+
 def test_a_line_gets_only_so_many_findings_of_a_rule(tmp_path):
     text = f"{OPERATORS}  variants: 'function{', methd' * 10_000}'\n"
     found = findings(tmp_path, "aten", {"crowded": text + text.replace("glow", "dim")})["crowded"]

@@ -73,6 +73,14 @@ class ListDocument:
     def block_at(self, offset: int) -> Block:
         return self.blocks[max(0, min(bisect_right(self.starts, offset), len(self.blocks)) - 1)]
 
+    def surroundings(self, span: Span) -> Span:
+        """Whole blocks, beyond which no edit of the span changes how the YAML is read."""
+        if self._linked:
+            return Span(0, len(self.text))
+        first = bisect_right(self.starts, span.start) - 2
+        last = min(bisect_right(self.starts, span.end) + 1, len(self.blocks))
+        return Span(self.starts[first] if first > 0 else 0, self.starts[last])
+
     def in_order(self, blocks: Iterable[Block]) -> list[Block]:
         return sorted(blocks, key=self.start_of)
 

@@ -143,9 +143,12 @@ class Family:
 
     def blame(self, *places: Place) -> None:
         """Records that an error explains whatever else is wrong with the groups at these places."""
+        by_block: dict[object, list[Place]] = {}
+        for place in places:
+            by_block.setdefault(place.block, []).append(place)
         for group in self.groups:
             for operator in (*group, *group.clashes):
-                if any(operator.holds(place) for place in places):
+                if any(map(operator.holds, by_block.get(operator.entry.block, ()))):
                     self.blamed.add(operator)
                     group.faults |= {"family"}
 

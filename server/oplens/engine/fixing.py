@@ -52,10 +52,10 @@ def is_sound(fix: Fix, analysis: Analysis) -> bool:
     own = [edit for edit in fix.edits if edit.path is None]
     if overlap(own):
         return False
-    text = applied(analysis.buffer.text, own)
-    if text == analysis.buffer.text:
+    before, after = _excerpts(own, analysis)
+    if before == after:
         return len(own) < len(fix.edits)
-    return not _breaks_yaml(text, analysis)
+    return not _breaks_yaml(before, after, analysis)
 
 
 @contextmanager
@@ -110,7 +110,7 @@ def _one_pass(diagnostics: list[Diagnostic], analysis: Analysis) -> tuple[str, l
             taken.append(diagnostic)
             edits += fix.edits
     text = applied(analysis.buffer.text, edits)
-    if len(taken) > 1 and (overlap(edits) or _breaks_yaml(text, analysis)):
+    if len(taken) > 1 and (overlap(edits) or _breaks_yaml(analysis.buffer.text, text, analysis)):
         return applied(analysis.buffer.text, taken[0].fixes[0].edits), taken[:1]
     return text, taken
 
@@ -127,12 +127,22 @@ def _claims(diagnostic: Diagnostic, analysis: Analysis) -> Iterator[Span | str]:
     yield from (analysis.entry_at(offset) or Span(0, 0) for offset in offsets)
 
 
-def _breaks_yaml(text: str, analysis: Analysis) -> bool:
+def _excerpts(edits: list[Edit], analysis: Analysis) -> tuple[str, str]:
+    """The stretch that the edits bear on, before and after. A file may have thousands of fixes."""
+    text, start = analysis.buffer.text, 0
+    if edits and isinstance(analysis, ListAnalysis):
+        edited = Span(min(each.span.start for each in edits), max(each.span.end for each in edits))
+        start, end = analysis.document.surroundings(edited)
+        text = text[start:end]
+    return text, applied(text, [each._replace(span=each.span.shifted(-start)) for each in edits])
+
+
+def _breaks_yaml(before: str, after: str, analysis: Analysis) -> bool:
     if isinstance(analysis, PythonAnalysis):
         return False
     known = isinstance(analysis, ListAnalysis) and analysis.document
-    before = known or ListDocument(analysis.buffer.text)
-    return _broken_entries(ListDocument(text, before)) > _broken_entries(before)
+    old = known if known and known.text == before else ListDocument(before)
+    return _broken_entries(ListDocument(after, old)) > _broken_entries(old)
 
 
 def _broken_entries(document: ListDocument) -> int:

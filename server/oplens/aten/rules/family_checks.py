@@ -31,8 +31,8 @@ def check_family(family: Family) -> list[Found]:
         if check.when in features and (findings := check.run(family)):
             found += [(check.rule, finding) for finding in findings]
             if check.breaks and check.rule.severity is ERROR:
-                for finding in findings:
-                    family.blame(finding.place, *(place for place, _ in finding.related))
+                related = (place for finding in findings for place, _ in finding.related)
+                family.blame(*(finding.place for finding in findings), *related)
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -70,8 +71,9 @@ def _is_delegated_to(op: Operator, family: Family) -> bool:
 def _merge_words(op: Operator, _: Family, finding: Finding) -> Repairs:
     """Tags, variants and `autogen` names are lists, even where they are written as strings."""
     pairs = op.entry.node.pairs if isinstance(op.entry.node, Mapping) else []
-    index = next((i for i, pair in enumerate(pairs) if pair.key.span == finding.place.span), None)
-    if index is None or (finding.repairs and finding.repairs[0].automatic):
+    index = bisect_left(pairs, finding.place.span, key=lambda pair: pair.key.span)
+    is_at_key = index < len(pairs) and pairs[index].key.span == finding.place.span
+    if not is_at_key or (finding.repairs and finding.repairs[0].automatic):
         return ()
     key, value = string(pairs[index].key), pairs[index].value
     items = value.items if isinstance(value, Sequence) else [value]
