@@ -117,7 +117,7 @@ test("a Python file of specs is checked as it is edited, and other Python is lef
   await workbench.press("Control+Home", "#");
   await workbench.errors.first().waitFor({ state: "detached", timeout: 20_000 });
   await workbench.press("Control+s");
-  await workbench.open("custom_ops.yaml");
+  await workbench.open("native_functions.yaml");
 });
 
 test("settings take effect in the running server", async () => {
