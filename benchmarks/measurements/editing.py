@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from benchmarks.bench import MEGABYTES, Bench, BenchmarkError, Result, percentile
 from benchmarks.editor import Editor, opened
-from benchmarks.keystrokes import PADDLE, Change, bursts
+from benchmarks.keystrokes import ATEN, PADDLE, Change, bursts
 from benchmarks.rivals import YAML_SERVER, yaml_server
 
 BASELINE_TARGET = 1 / 100
@@ -17,8 +17,12 @@ _TENFOLD_TARGET = 3
 _TENFOLD_MEMORY_TARGET = 11
 _PADDLE_TARGET = 1
 _RIVAL_SAMPLES = 10
+_TURN = 100
 _EDIT = "Edit to diagnostics"
 _METHODS = {_EDIT: None, "Completion after an edit": "completion", "Hover after an edit": "hover"}
+
+
+_Typist = tuple[Editor, Iterator[list[Change]]]
 
 
 class _Session(NamedTuple):
@@ -37,26 +41,41 @@ def measure(bench: Bench) -> Iterator[Result]:
     name = f"Memory after {many:,} edits"
     yield Result(name, ours.memory, theirs.memory, _MEMORY_TARGET, YAML_SERVER, MEGABYTES)
 
-    large, their_large = _oplens(bench, bench.tenfold), _rival(bench, bench.tenfold, 1)
-    for name, seconds in large.p95.items():
-        title, target = f"Tenfold: {name.lower()}, p95", _TENFOLD_TARGET if name == _EDIT else None
-        yield Result(title, seconds, ours.p95[name], target, "the real file")
-        yield Result(title, seconds, their_large.p95[name], against=YAML_SERVER)
-    name = "Tenfold: memory after the edits"
-    yield Result(
-        name, large.memory, ours.memory, _TENFOLD_MEMORY_TARGET, "the real file", MEGABYTES
-    )
-
+    yield from _at_ten_times(bench)
     if bench.paddle:
-        with opened(bench, bench.paddle) as editor:
-            typing = bursts(bench.paddle.read_text("utf-8"), PADDLE)
-            seconds = percentile(_type(editor, typing, bench.edits), 95)
-        yield Result(
-            f"Paddle: {_EDIT.lower()}, p95", seconds, ours.p95[_EDIT], _PADDLE_TARGET, "ATen"
-        )
+        with opened(bench, bench.vendored) as aten, opened(bench, bench.paddle) as paddle:
+            times = _in_turns([_typist(paddle, PADDLE), _typist(aten)], bench.edits)
+        yield Result(f"Paddle: {_EDIT.lower()}, p95", *times, _PADDLE_TARGET, "ATen")
 
 
-def _oplens(bench: Bench, path: Path, total: int = 0) -> _Session:
+def _at_ten_times(bench: Bench) -> Iterator[Result]:
+    theirs = _rival(bench, bench.tenfold, 1)
+    with opened(bench, bench.tenfold) as large, opened(bench, bench.vendored) as real:
+        typists = [_typist(large), _typist(real)]
+        for name, method in _METHODS.items():
+            title = f"Tenfold: {name.lower()}, p95"
+            times = _in_turns(typists, bench.edits, method)
+            yield Result(title, *times, None if method else _TENFOLD_TARGET, "the real file")
+            yield Result(title, times[0], theirs.p95[name], against=YAML_SERVER)
+        memory = large.client.memory(), real.client.memory()
+    name = "Tenfold: memory after the edits"
+    yield Result(name, *memory, _TENFOLD_MEMORY_TARGET, "the real file", MEGABYTES)
+
+
+def _typist(editor: Editor, new_entry: str = ATEN) -> _Typist:
+    return editor, bursts(editor.path.read_text("utf-8"), new_entry)
+
+
+def _in_turns(typists: list[_Typist], edits: int, method: str | None = None) -> list[float]:
+    """The p95 of each. Taking turns spreads other load evenly."""
+    times: list[list[float]] = [[] for _ in typists]
+    while min(map(len, times)) < edits:
+        for typist, own in zip(typists, times, strict=True):
+            own += _type(*typist, min(edits, _TURN), method)
+    return [percentile(each, 95) for each in times]
+
+
+def _oplens(bench: Bench, path: Path, total: int) -> _Session:
     typing = bursts(path.read_text("utf-8"))
     with opened(bench, path) as editor:
         times = {name: _type(editor, typing, bench.edits, each) for name, each in _METHODS.items()}

@@ -13,6 +13,7 @@ Encoding = Literal["utf-8", "utf-16", "utf-32"]
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _CHECKPOINT_GAP = 4096
+_MOST_ANCESTORS = 8
 
 
 class Span(NamedTuple):
@@ -46,15 +47,22 @@ class Buffer:
     asked, so that an edit never has to index every line again.
     """
 
-    __slots__ = ("_lines", "_offsets", "text")
+    __slots__ = ("_ancestors", "_lines", "_name", "_offsets", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._offsets = [0]
         self._lines = [0]
+        self._name = object()
+        self._ancestors: list[tuple[object, int, int]] = []
 
     def replace(self, span: Span, new: str) -> Buffer:
         edited = Buffer("".join((self.text[: span.start], new, self.text[span.end :])))
+        prefix, suffix = span.start, len(self.text) - span.end
+        edited._ancestors = [(self._name, prefix, suffix)] + [
+            (name, min(prefix, start), min(suffix, end))
+            for name, start, end in self._ancestors[:_MOST_ANCESTORS]
+        ]
         before = max(1, bisect_right(self._offsets, span.start - 1))
         edited._offsets, edited._lines = self._offsets[:before], self._lines[:before]
         after = bisect_right(self._offsets, span.end + 1)
@@ -69,6 +77,10 @@ class Buffer:
                 edited._lines += [number + added for number in self._lines[after:]]
         return edited
 
+    def unchanged_since(self, earlier: Buffer) -> tuple[int, int]:
+        """The lengths of a prefix and a suffix that no edit since `earlier` has touched."""
+        return next(((a, b) for name, a, b in self._ancestors if name is earlier._name), (0, 0))
+
     def position(self, offset: int, encoding: Encoding = "utf-32") -> Position:
         offset = min(offset, len(self.text))
         while self._offsets[-1] + _CHECKPOINT_GAP < offset and self._add_checkpoint():
@@ -77,6 +89,12 @@ class Buffer:
         start, end = self.line_at(offset)
         line = self._lines[index] + self._count_line_ends(self._offsets[index], start)
         return Position(line, _width(self.text[start : min(offset, end)], encoding))
+
+    def range(self, span: Span, encoding: Encoding = "utf-32") -> tuple[Position, Position]:
+        start, inside = self.position(span.start, encoding), self.text[span.start : span.end]
+        if inside.isprintable():
+            return start, Position(start.line, start.column + _width(inside, encoding))
+        return start, self.position(span.end, encoding)
 
     def offset(self, position: Position, encoding: Encoding = "utf-32") -> int:
         """Clamps to the end of the line, or of the text."""
@@ -137,14 +155,17 @@ def line_at(text: str, offset: int) -> Span:
     return Span(text.rfind("\r", start, offset) + 1 or start, _line_end(text, offset))
 
 
-def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+def common_ends(
+    old: Sequence[object], new: Sequence[object], at_least: tuple[int, int] = (0, 0)
+) -> tuple[int, int]:
     """The lengths of the longest shared prefix, and of the shared suffix of what remains."""
     limit = min(len(old), len(new))
-    prefix = suffix = 0
+    prefix = at_least[0]
     # Comparing slices keeps the loop over items in C.
     for step in (32768, 1024, 32, 1):
         while prefix + step <= limit and old[prefix : prefix + step] == new[prefix : prefix + step]:
             prefix += step
+    suffix = min(at_least[1], limit - prefix)
     for step in (32768, 1024, 32, 1):
         while suffix + step <= limit - prefix and (
             old[-suffix - step : len(old) - suffix] == new[-suffix - step : len(new) - suffix]

@@ -18,7 +18,7 @@ from oplens_grammar.cpp.namespaces import namespace_at
 from oplens_grammar.cpp.scanner import scan, split_arguments, without_comments
 from oplens_grammar.paddle.parser import Field
 from oplens_grammar.specs.reader import read_specs
-from oplens_grammar.text import BOM, Buffer, Span
+from oplens_grammar.text import BOM, Buffer, Span, common_ends
 from oplens_grammar.yaml.cursor import cursor_at
 from oplens_grammar.yaml.document import ListDocument
 from oplens_grammar.yaml.nodes import Mapping, Scalar, Sequence
@@ -63,7 +63,7 @@ def edits(text):
         _reports(live)
         for path, texts in revisions.items():
             for revision in texts[1:]:
-                live.files.open[path] = Buffer(revision)
+                live.files.open[path] = _edited(live.files.open[path], revision)
                 fresh = _workspace({each: buffer.text for each, buffer in live.files.open.items()})
                 assert _reports(live) == _reports(fresh), "differs from a fresh analysis"
 
@@ -133,6 +133,14 @@ def _revisions(marked):
 
     steps = [range(made) for made in range(count + 1)] + [range(1, count)] * bool(count)
     return list(map(with_edits, steps))
+
+
+def _edited(buffer, text):
+    """As an editor would send it, so that the buffer knows what has not changed."""
+    prefix, suffix = common_ends(buffer.text, text)
+    return buffer.replace(
+        Span(prefix, len(buffer.text) - suffix), text[prefix : len(text) - suffix]
+    )
 
 
 def _assert_inside(value, text):

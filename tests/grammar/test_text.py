@@ -77,3 +77,25 @@ def test_common_ends_agrees_with_a_naive_model(size):
         prefix = shared_start(old, new)
         suffix = shared_start(old[prefix:][::-1], new[prefix:][::-1])
         assert common_ends(old, new) == (prefix, suffix)
+
+
+def test_what_a_buffer_calls_unchanged_is_shared():
+    random = Random(0)
+    buffers = [Buffer(random_text(random, 200))]
+    for _ in range(200):
+        start = random.randint(0, len(buffers[-1].text))
+        span = Span(start, min(len(buffers[-1].text), start + random.randint(0, 3)))
+        new = buffers[-1].replace(span, random_text(random, 3))
+        assert new.unchanged_since(buffers[-1]) == (start, len(buffers[-1].text) - span.end)
+        for old in buffers[-12:]:
+            hint = new.unchanged_since(old)
+            assert common_ends(old.text, new.text, hint) == common_ends(old.text, new.text)
+        buffers.append(new)
+
+
+def test_a_range_is_its_two_positions():
+    random = Random(0)
+    for _ in range(500):
+        buffer, encoding = Buffer(random_text(random, 12)), random.choice(ENCODINGS)
+        span = Span(*sorted(random.randint(0, len(buffer.text) + 1) for _ in range(2)))
+        assert buffer.range(span, encoding) == tuple(buffer.position(at, encoding) for at in span)

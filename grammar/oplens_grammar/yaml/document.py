@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, islice, pairwise
+from itertools import compress, count, islice, pairwise
 
+from oplens_grammar.offsets import Offsets
 from oplens_grammar.text import BOM, Span, common_ends, line_at
 from oplens_grammar.tokens import Problem
 from oplens_grammar.yaml.faults import LIMIT, NOT_A_LIST, SYNTAX, UNCLOSED
@@ -43,26 +44,33 @@ class Block:
 
 
 class ListDocument:
-    """Its blocks are the same whatever `previous` is; that only saves work."""
+    """Its blocks are the same whatever `previous` is; that only saves work. So does `unchanged`:
+    the lengths of a prefix and a suffix that the two texts are known to share."""
 
-    def __init__(self, text: str, previous: ListDocument | None = None) -> None:
+    def __init__(
+        self, text: str, previous: ListDocument | None = None, unchanged: tuple[int, int] = (0, 0)
+    ) -> None:
         self.text = text
         self.indent: int = min((len(m[1]) for m in islice(_DASH.finditer(text), 3)), default=0)
         self._pieces: list[Block] = []
-        self._lengths: list[int] = []
+        self._piece_starts = Offsets(self._origin)
         self._linked: set[Block] = set()
         self._resolved: dict[tuple[object, ...], Block] = {}
         self._indices: dict[Block, int] = {}
         self._earlier_indices: dict[Block, int] = previous._indices if previous else {}
         self._edited_at = 0
-        self._cut(previous if previous and previous.indent == self.indent else None)
-        self.blocks = self._link(previous) if self._linked else self._pieces
+        self.kept = 0, 0
+        """How many blocks at the start, and at the end, are known to be those of `previous`."""
+        self._cut(previous if previous and previous.indent == self.indent else None, unchanged)
+        self.blocks = self._pieces
+        if self._linked:
+            self.blocks, self.kept = self._link(previous), (self.kept[0], 0)
 
     @cached_property
-    def starts(self) -> list[int]:
-        if self.blocks is self._pieces:
+    def starts(self) -> Offsets:
+        if len(self.blocks) == len(self._pieces):
             return self._piece_starts
-        return list(accumulate((len(block.text) for block in self.blocks), initial=self._origin))
+        return Offsets(self._origin, (len(block.text) for block in self.blocks))
 
     def start_of(self, block: Block) -> int:
         return self.starts[self._indices_with(block)[block]]
@@ -103,10 +111,6 @@ class ListDocument:
     def _origin(self) -> int:
         return 1 if self.text.startswith(BOM) else 0
 
-    @cached_property
-    def _piece_starts(self) -> list[int]:
-        return list(accumulate(self._lengths, initial=self._origin))
-
     def _indices_with(self, block: Block) -> dict[Block, int]:
         """Most blocks that are asked for lie near the edit, or near where they last were.
         Finding them there spares each keystroke a table of the whole file."""
@@ -121,11 +125,11 @@ class ListDocument:
                 self._indices = dict(zip(self.blocks, range(len(self.blocks)), strict=True))
         return self._indices
 
-    def _cut(self, previous: ListDocument | None) -> None:
+    def _cut(self, previous: ListDocument | None, unchanged: tuple[int, int]) -> None:
         """Splits at each line that starts an entry; only the changed stretch, if it can."""
         first, last, start, end = 0, 0, self._origin, len(self.text)
         if previous:
-            prefix, suffix = common_ends(previous.text, self.text)
+            prefix, suffix = common_ends(previous.text, self.text, unchanged)
             starts = previous._piece_starts
             # A change near a dash can make or unmake the boundary there.
             margin = self.indent + 3
@@ -134,7 +138,8 @@ class ListDocument:
             self._edited_at = first
             start = starts[first] if first else start
             end = starts[last] + len(self.text) - len(previous.text)
-            self._pieces, self._lengths = previous._pieces.copy(), previous._lengths.copy()
+            self._pieces, self._piece_starts = previous._pieces.copy(), starts
+            self.kept = (0, 0) if previous._linked else (first, len(self._pieces) - last)
             self._linked = previous._linked.difference(self._pieces[first:last])
         spare = defaultdict(list)
         for block in reversed(self._pieces[first:last]):
@@ -146,7 +151,7 @@ class ListDocument:
         texts = [self.text[a:b] for a, b in pairwise([start, *cuts, end])]
         blocks = [spare[text].pop() if spare.get(text) else self._parse(text) for text in texts]
         self._pieces[first:last] = blocks
-        self._lengths[first:last] = map(len, texts)
+        self._piece_starts = self._piece_starts.replaced(first, last, start, map(len, texts))
         self._linked.update(block for block in blocks if block.depends_on_others)
 
     def _parse(self, text: str, anchors: dict[str, Node] | None = None) -> Block:
@@ -168,29 +173,31 @@ class ListDocument:
         known = previous._resolved if previous and previous.indent == self.indent else {}
         anchors: dict[str, Node] = {}
         blocks: list[Block] = []
-        skip = aliased = 0
-        for index, block in enumerate(self._pieces):
-            if skip:
-                skip -= 1
+        done = aliased = 0
+        for index in compress(count(), map(self._linked.__contains__, self._pieces)):
+            if index < done:
                 continue
-            if aliased > MAX_ALIASED_NODES_IN_FILE and block in self._linked:
-                block = Block(block.text, [], [], Parsed(salvaged=True))
-            elif block in self._linked:
-                joined = self._pieces[index : index + 1 + MAX_JOINED_BLOCKS]
-                names = [word.text for word in block.parsed.missing]
-                names += [word.text for word, _ in block.parsed.anchors]
-                is_last = len(joined) == 1
-                key = (block, is_last, *map(anchors.get, names))
-                if block.problems and block.problems[0].kind == UNCLOSED:
-                    skip, block = self._join(joined, anchors)
-                else:
-                    block = known.get(key) or self._resolve(block, anchors, is_last)
-                    self._resolved[key] = block
-                anchors.update((word.text, node) for word, node in block.parsed.anchors)
-                aliased += block.parsed.aliased_nodes
-                if aliased > MAX_ALIASED_NODES_IN_FILE:
-                    block = _with_too_many_aliases(block)
-            blocks.append(block)
+            blocks += self._pieces[done:index]
+            block, done = self._pieces[index], index + 1
+            if aliased > MAX_ALIASED_NODES_IN_FILE:
+                blocks.append(Block(block.text, [], [], Parsed(salvaged=True)))
+                continue
+            joined = self._pieces[index : done + MAX_JOINED_BLOCKS]
+            names = [word.text for word in block.parsed.missing]
+            names += [word.text for word, _ in block.parsed.anchors]
+            is_last = len(joined) == 1
+            key = (block, is_last, *map(anchors.get, names))
+            if block.problems and block.problems[0].kind == UNCLOSED:
+                swallowed, block = self._join(joined, anchors)
+                done += swallowed
+            else:
+                block = known.get(key) or self._resolve(block, anchors, is_last)
+                self._resolved[key] = block
+            anchors.update((word.text, node) for word, node in block.parsed.anchors)
+            aliased += block.parsed.aliased_nodes
+            is_too_much = aliased > MAX_ALIASED_NODES_IN_FILE
+            blocks.append(_with_too_many_aliases(block) if is_too_much else block)
+        blocks += self._pieces[done:]
         return blocks
 
     def _join(self, pieces: list[Block], anchors: dict[str, Node]) -> tuple[int, Block]:
@@ -199,12 +206,12 @@ class ListDocument:
         text = pieces[0].text
         opener = text[pieces[0].problems[0].span.start]
         closer = {"[": "]", "{": "}"}.get(opener, opener)
-        for count, piece in enumerate(pieces[1:], 1):
+        for number, piece in enumerate(pieces[1:], 1):
             text += piece.text
             if closer in piece.text:
                 joined = self._parse(text, anchors)
                 if not joined.parsed.salvaged:
-                    return count, joined
+                    return number, joined
                 if joined.problems[0].kind != UNCLOSED:
                     break
         return 0, pieces[0]

@@ -32,7 +32,8 @@ def text_at(base: str, path: Path, files: Files) -> Buffer | None:
     real = Path(os.path.realpath(path))
     commit = files.derived(("commit", real.parent, base), lambda: _commit(base, real.parent, files))
     if isinstance(commit, UserError):
-        raise commit.with_traceback(None)
+        # Raising the remembered one would keep its callers' analyses alive.
+        raise type(commit)(*commit.args)
     return files.derived(("blob", real, commit), lambda: _blob(commit, real))
 
 

@@ -34,8 +34,10 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
     ) -> None:
         self.buffer = buffer
         self.context = context
-        self.document: ListDocument = ListDocument(
-            buffer.text, previous.document if previous else None
+        self.document: ListDocument = (
+            ListDocument(buffer.text, previous.document, buffer.unchanged_since(previous.buffer))
+            if previous
+            else ListDocument(buffer.text)
         )
         if previous and previous.context != context:
             previous = None
@@ -45,8 +47,10 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         self._found: dict[Block | str, list[Found]] = previous._found.copy() if previous else {}
         self._naming_us: set[Block] = previous._naming_us.copy() if previous else set()
         self._diagnostics: list[Diagnostic] | None = None
-        old = previous.document.blocks if previous else []
-        changed = self._update(*_difference(old, self.document.blocks))
+        if previous:
+            changed = self._update(*_difference(previous.document, self.document))
+        else:
+            changed = self._update([], self.document.blocks)
         self.version: Version = Version(previous.version if previous else None, changed)
         self.entries.settle()
         self._members.settle()
@@ -154,9 +158,10 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
             self._found[key] = found
 
 
-def _difference(old: list[Block], new: list[Block]) -> tuple[list[Block], list[Block]]:
+def _difference(before: ListDocument, after: ListDocument) -> tuple[list[Block], list[Block]]:
     """The blocks that have gone and those that have come. One that has moved is in both."""
-    prefix, suffix = common_ends(old, new)
+    old, new = before.blocks, after.blocks
+    prefix, suffix = common_ends(old, new, after.kept)
     old, new = old[prefix : len(old) - suffix], new[prefix : len(new) - suffix]
     kept = set(old).intersection(new)
     if [each for each in old if each in kept] != [each for each in new if each in kept]:

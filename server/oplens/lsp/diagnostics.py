@@ -28,13 +28,13 @@ def to_json(
 ) -> Iterator[dict[str, object]]:
     """All are sent after each edit, and lsprotocol's classes would take most of its time."""
 
-    def position(offset: int) -> dict[str, int]:
-        line, character = report.buffer.position(offset, documents.encoding)
-        return {"line": line, "character": character}
-
     for found in report.diagnostics:
+        start, end = report.buffer.range(found.span, documents.encoding)
         shown = _fields(found)
-        shown["range"] = {"start": position(found.span.start), "end": position(found.span.end)}
+        shown["range"] = {
+            "start": {"line": start.line, "character": start.column},
+            "end": {"line": end.line, "character": end.column},
+        }
         if with_related and found.related:
             shown["relatedInformation"] = [
                 types.DiagnosticRelatedInformation(

@@ -14,6 +14,8 @@ _QUIET_SECONDS = 3.0
 class Collector:
     def __init__(self) -> None:
         self._sweep: asyncio.TimerHandle | None = None
+        # Each edit copies a few long lists, which even the youngest collection would walk.
+        gc.set_threshold(_MANY_OBJECTS)
 
     @contextmanager
     def paused(self) -> Iterator[None]:

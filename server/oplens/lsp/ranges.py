@@ -14,10 +14,8 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 def to_range(buffer: Buffer, span: Span, encoding: Encoding) -> types.Range:
-    return types.Range(
-        types.Position(*buffer.position(span.start, encoding)),
-        types.Position(*buffer.position(span.end, encoding)),
-    )
+    start, end = buffer.range(span, encoding)
+    return types.Range(types.Position(*start), types.Position(*end))
 
 
 def to_offset(buffer: Buffer, position: types.Position, encoding: Encoding) -> int:
