@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, islice
 from typing import Literal, NamedTuple
@@ -13,6 +13,7 @@ Encoding = Literal["utf-8", "utf-16", "utf-32"]
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _CHECKPOINT_GAP = 4096
+_CHUNK = 32_768
 _MOST_ANCESTORS = 8
 
 
@@ -47,17 +48,20 @@ class Buffer:
     asked, so that an edit never has to index every line again.
     """
 
-    __slots__ = ("_ancestors", "_lines", "_name", "_offsets", "text")
+    __slots__ = ("_ancestors", "_chunks", "_lines", "_name", "_offsets", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._offsets = [0]
         self._lines = [0]
+        self._chunks: list[str] = []
         self._name = object()
         self._ancestors: list[tuple[object, int, int]] = []
 
     def replace(self, span: Span, new: str) -> Buffer:
-        edited = Buffer("".join((self.text[: span.start], new, self.text[span.end :])))
+        chunks = self._spliced(span, new)
+        edited = Buffer("".join(chunks))
+        edited._chunks = chunks
         prefix, suffix = span.start, len(self.text) - span.end
         edited._ancestors = [(self._name, prefix, suffix)] + [
             (name, min(prefix, start), min(suffix, end))
@@ -123,6 +127,15 @@ class Buffer:
     def line_at(self, offset: int) -> Span:
         return line_at(self.text, offset)
 
+    def _spliced(self, span: Span, new: str) -> list[str]:
+        """The edited text in chunks. Slicing a large text at each edit would copy it twice."""
+        chunks = self._chunks or _chunked(self.text)
+        starts = list(accumulate(map(len, chunks), initial=0))
+        first = bisect_right(starts, span.start, hi=len(chunks)) - 1
+        last = bisect_left(starts, span.end, first + 1, len(chunks))
+        middle = self.text[starts[first] : span.start] + new + self.text[span.end : starts[last]]
+        return chunks[:first] + _chunked(middle) + chunks[last:]
+
     def _count_line_ends(self, start: int, end: int) -> int:
         count = self.text.count
         ends = count("\n", start, end)
@@ -172,6 +185,12 @@ def common_ends(
         ):
             suffix += step
     return prefix, suffix
+
+
+def _chunked(text: str) -> list[str]:
+    if len(text) < 2 * _CHUNK:
+        return [text]
+    return [text[start : start + _CHUNK] for start in range(0, len(text), _CHUNK)]
 
 
 def _line_end(text: str, offset: int) -> int:

@@ -45,6 +45,7 @@ def compare(random, buffer, text):
 @pytest.mark.parametrize(("gap", "size"), [(1, 20), (3, 60), (16, 300), (4096, 12_000)])
 def test_buffer_agrees_with_a_naive_model(monkeypatch, gap, size):
     monkeypatch.setattr(text_module, "_CHECKPOINT_GAP", gap)
+    monkeypatch.setattr(text_module, "_CHUNK", gap)
     random = Random(gap)
     for _ in range(max(2, 4000 // size)):
         text = random_text(random, size)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, count, islice, pairwise
+from itertools import islice, pairwise
 
 from oplens_grammar.offsets import Offsets
 from oplens_grammar.text import BOM, Span, common_ends, line_at
@@ -54,7 +54,8 @@ class ListDocument:
         self.indent: int = min((len(m[1]) for m in islice(_DASH.finditer(text), 3)), default=0)
         self._pieces: list[Block] = []
         self._piece_starts = Offsets(self._origin)
-        self._linked: set[Block] = set()
+        self._linked: list[int] = []
+        """The indices of the pieces that depend on others."""
         self._resolved: dict[tuple[object, ...], Block] = {}
         self._indices: dict[Block, int] = {}
         self._earlier_indices: dict[Block, int] = previous._indices if previous else {}
@@ -62,9 +63,11 @@ class ListDocument:
         self.kept = 0, 0
         """How many blocks at the start, and at the end, are known to be those of `previous`."""
         self._cut(previous if previous and previous.indent == self.indent else None, unchanged)
-        self.blocks = self._pieces
-        if self._linked:
-            self.blocks, self.kept = self._link(previous), (self.kept[0], 0)
+        self.blocks = self._link(previous)
+        if self.blocks is not self._pieces or (
+            previous and previous.blocks is not previous._pieces
+        ):
+            self.kept = 0, 0
 
     @cached_property
     def starts(self) -> Offsets:
@@ -139,8 +142,7 @@ class ListDocument:
             start = starts[first] if first else start
             end = starts[last] + len(self.text) - len(previous.text)
             self._pieces, self._piece_starts = previous._pieces.copy(), starts
-            self.kept = (0, 0) if previous._linked else (first, len(self._pieces) - last)
-            self._linked = previous._linked.difference(self._pieces[first:last])
+            self._linked, self.kept = previous._linked, (first, len(self._pieces) - last)
         spare = defaultdict(list)
         for block in reversed(self._pieces[first:last]):
             spare[block.text].append(block)
@@ -152,7 +154,11 @@ class ListDocument:
         blocks = [spare[text].pop() if spare.get(text) else self._parse(text) for text in texts]
         self._pieces[first:last] = blocks
         self._piece_starts = self._piece_starts.replaced(first, last, start, map(len, texts))
-        self._linked.update(block for block in blocks if block.depends_on_others)
+        self._linked = [
+            *(index for index in self._linked if index < first),
+            *(index for index, block in enumerate(blocks, first) if block.depends_on_others),
+            *(index + first + len(blocks) - last for index in self._linked if index >= last),
+        ]
 
     def _parse(self, text: str, anchors: dict[str, Node] | None = None) -> Block:
         parsed = parse(text, anchors)
@@ -172,15 +178,14 @@ class ListDocument:
         """Settles what one block cannot know alone: long quotes, aliases and `...`."""
         known = previous._resolved if previous and previous.indent == self.indent else {}
         anchors: dict[str, Node] = {}
-        blocks: list[Block] = []
+        settled: list[tuple[int, int, Block]] = []
         done = aliased = 0
-        for index in compress(count(), map(self._linked.__contains__, self._pieces)):
+        for index in self._linked:
             if index < done:
                 continue
-            blocks += self._pieces[done:index]
             block, done = self._pieces[index], index + 1
             if aliased > MAX_ALIASED_NODES_IN_FILE:
-                blocks.append(Block(block.text, [], [], Parsed(salvaged=True)))
+                settled.append((index, done, Block(block.text, [], [], Parsed(salvaged=True))))
                 continue
             joined = self._pieces[index : done + MAX_JOINED_BLOCKS]
             names = [word.text for word in block.parsed.missing]
@@ -195,9 +200,13 @@ class ListDocument:
                 self._resolved[key] = block
             anchors.update((word.text, node) for word, node in block.parsed.anchors)
             aliased += block.parsed.aliased_nodes
-            is_too_much = aliased > MAX_ALIASED_NODES_IN_FILE
-            blocks.append(_with_too_many_aliases(block) if is_too_much else block)
-        blocks += self._pieces[done:]
+            if aliased > MAX_ALIASED_NODES_IN_FILE:
+                block = _with_too_many_aliases(block)
+            if block is not self._pieces[index]:
+                settled.append((index, done, block))
+        blocks = self._pieces.copy() if settled else self._pieces
+        for first, last, block in reversed(settled):
+            blocks[first:last] = [block]
         return blocks
 
     def _join(self, pieces: list[Block], anchors: dict[str, Node]) -> tuple[int, Block]:

@@ -74,7 +74,7 @@ class Workspace:
             found for found in chain(analysis.diagnostics(), across) if settings.selects(found.rule)
         )
         ordered = sorted(selected, key=lambda d: (d.span, d.rule.code, d.message))
-        kept = list(thinned(ordered, analysis.buffer.text))
+        kept = thinned(ordered, analysis.buffer.text)
         if analysis.may_have_directives():
             kept = without_ignored(kept, analysis)
         return Report(path, analysis.buffer, kept)
