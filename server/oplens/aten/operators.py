@@ -82,20 +82,22 @@ class Operator:
         )
         self.family: str = family_of(named)
         variants = entry.string("variants")
-        self.variants: list[str] = variants.value.split(", ") if variants else ["function"]
+        self.variants = _listed(variants.value if variants else "function")
         tags = entry.items("tags") if "tags" in pairs else ()
         self.tags = _shared(frozenset([tag.value for tag in tags if isinstance(tag, Scalar)]))
         self.kernels: dict[str, Kernel] = self._kernels()
         self.is_view: bool = self._is_view()
-        self.faults: set[str] = _unreadable_keys(entry)
+        self.faults = _shared(frozenset(_unreadable_keys(entry)))
         """The keys whose values are in error, and so say nothing about other entries."""
 
     def generate(self, schema: Schema) -> Operator:
         made = Operator.__new__(Operator)
         made.entry, made.environment, made.profile = self.entry, self.environment, self.profile
-        made.source, made.schema, made.family, made.faults = self, schema, self.family, set()
+        made.source, made.schema, made.family = self, schema, self.family
+        made.faults = _shared(frozenset())
         made.name, made.kind = schema.name.text, schema.kind
-        made.structured, made.delegate, made.autogen, made.variants = False, None, [], ["function"]
+        made.structured, made.delegate, made.autogen = False, None, []
+        made.variants = _listed("function")
         made.tags = _shared(self.tags & _INHERITED_TAGS | {"generated"})
         kernel = made.name.replace(".", "_") if schema.outs else schema.cpp_name
         made.kernels = {EXPLICIT: Kernel(f"{kernel}_symint" if self.schema.has_symint else kernel)}
@@ -219,9 +221,14 @@ def has_wrong_kind(key: str, value: Node) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _shared(tags: frozenset[str]) -> frozenset[str]:
-    """Thousands of operators have a few dozen sets of tags between them."""
-    return tags
+def _shared(words: frozenset[str]) -> frozenset[str]:
+    """Thousands of operators have a few dozen sets of tags and faults between them."""
+    return words
+
+
+@lru_cache(maxsize=16)
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(text.split(", "))
 
 
 def _unreadable_keys(entry: NativeEntry) -> set[str]:

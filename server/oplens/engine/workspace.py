@@ -84,6 +84,10 @@ class Workspace:
         analysis = self.analysis(path)
         return self._analyses[path][0].features(analysis, path, self) if analysis else None
 
+    def keep_alive(self) -> object:
+        """Holds the current analyses, so that freeing them need not delay the next result."""
+        return list(self._analyses.values())
+
     def forget(self, path: Path) -> None:
         """Frees the analysis of a file that is no longer wanted."""
         self._analyses.pop(path, None)

@@ -44,6 +44,7 @@ class Publisher:
         self._stale: list[Document] = []
         self._edited: set[Document] = set()
         self._checked: tuple[Document, _Result] | None = None
+        self._superseded: object = None
         self._published: dict[Document, list[object]] = {}
         self._analysed_in: dict[Document, Workspace] = {}
 
@@ -75,11 +76,12 @@ class Publisher:
         """Publishes the last result if it still holds, and checks one more document, if any."""
         if self._checked:
             self._publish(*self._checked)
-            self._checked = None
+            self._checked = self._superseded = None
         for document in self._stale:
             folder = self._folders.holding(document.path, document.real_path)
             if folder.ready:
                 self._stale.remove(document)
+                self._superseded = folder.workspace.keep_alive()
                 result = self._check(document, folder.workspace)
                 if built := self.built.in_document(document, with_related=self._shows_related):
                     result = [*(result or ()), *built]

@@ -35,7 +35,7 @@ _GENERATED_CHECKS = (
 def check_entry(op: Operator) -> list[Found]:
     """Also records in `op.faults` what the family's rules cannot trust."""
     if op.entry.string("func") is None:
-        op.faults.add("func")
+        op.faults |= {"func"}
         return _run(
             op,
             _checks_for(
@@ -69,14 +69,13 @@ def check_generated(op: Operator) -> list[Finding]:
 
 def _run(op: Operator, checks: tuple[Check[Operator, Finding], ...]) -> list[Found]:
     found: list[Found] = []
-    faults = op.faults
     for check in checks:
-        if faults and not faults.isdisjoint(check.needs):
+        if op.faults and not op.faults.isdisjoint(check.needs):
             continue
         if findings := check.run(op):
             found += [(check.rule, finding) for finding in findings]
             if check.breaks and check.rule.severity is ERROR:
-                faults.add(check.breaks)
+                op.faults |= {check.breaks}
     return found
 
 

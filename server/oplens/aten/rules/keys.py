@@ -119,7 +119,7 @@ def unknown_variant(op: Operator) -> Iterator[Finding]:
         return
     words = value.words(", ")
     parts = value.value.replace(",", " ").split()
-    if parts and set(parts) <= set(VARIANTS) and parts != op.variants:
+    if parts and set(parts) <= set(VARIANTS) and tuple(parts) != op.variants:
         place, tidy = op.at(value.word), ", ".join(parts)
         repair = replacement(place, tidy, safe=True)
         yield Finding(place, f"separate variants with `, `: {quoted(tidy)}", repairs=(repair,))
