@@ -58,6 +58,7 @@ class ListDocument:
         """The indices of the pieces that depend on others."""
         self._resolved: dict[tuple[object, ...], Block] = {}
         self._indices: dict[Block, int] = {}
+        self._start_of: dict[Block, int] = {}
         self._earlier_indices: dict[Block, int] = previous._indices if previous else {}
         self._edited_at = 0
         self.kept = 0, 0
@@ -76,7 +77,9 @@ class ListDocument:
         return Offsets(self._origin, (len(block.text) for block in self.blocks))
 
     def start_of(self, block: Block) -> int:
-        return self.starts[self._indices_with(block)[block]]
+        if block not in self._start_of:
+            self._start_of[block] = self.starts[self._indices_with(block)[block]]
+        return self._start_of[block]
 
     def holds(self, block: Block) -> bool:
         return block in self._indices_with(block)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 
-from oplens.engine.diagnostics import Diagnostic, Severity
+from oplens.engine.diagnostics import Diagnostic, Related, Severity
 from oplens.engine.workspace import Report
 from oplens.lsp.documents import Documents
 
@@ -16,39 +18,38 @@ SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,
     Severity.WARNING: types.DiagnosticSeverity.Warning,
 }
+_RANGE = '{"start":{"line":%d,"character":%d},"end":{"line":%d,"character":%d}}'
 
 
 def to_diagnostic(found: Diagnostic, path: Path, documents: Documents) -> types.Diagnostic:
     """Enough for a client to recognise one that was published."""
-    return types.Diagnostic(documents.location(path, found.span).range, **_fields(found))
+    fields = _fields(found.rule.code, found.rule.severity, found.message)
+    return types.Diagnostic(documents.location(path, found.span).range, **fields)
 
 
-def to_json(
-    report: Report, documents: Documents, *, with_related: bool
-) -> Iterator[dict[str, object]]:
+def to_json(report: Report, documents: Documents, *, with_related: bool) -> Iterator[str]:
     """All are sent after each edit, and lsprotocol's classes would take most of its time."""
-
-    for found in report.diagnostics:
-        start, end = report.buffer.range(found.span, documents.encoding)
-        shown = _fields(found)
-        shown["range"] = {
-            "start": {"line": start.line, "character": start.column},
-            "end": {"line": end.line, "character": end.column},
-        }
-        if with_related and found.related:
-            shown["relatedInformation"] = [
-                types.DiagnosticRelatedInformation(
-                    documents.location(other.path or report.path, other.span), other.message
-                )
-                for other in found.related
-            ]
-        yield shown
+    for rule, span, message, related, _ in report.diagnostics:
+        start, end = report.buffer.range(span, documents.encoding)
+        members = _members(rule.code, rule.severity, message)
+        if with_related and related:
+            notes = (_note(each, report.path, documents) for each in related)
+            members += f',"relatedInformation":[{",".join(notes)}]'
+        yield f'{{"range":{_RANGE % (*start, *end)},{members}}}'
 
 
-def _fields(found: Diagnostic) -> dict[str, Any]:
-    return {
-        "message": found.message,
-        "severity": SEVERITIES[found.rule.severity],
-        "code": found.rule.code,
-        "source": "oplens",
-    }
+def _note(related: Related, home: Path, documents: Documents) -> str:
+    location = documents.location(related.path or home, related.span)
+    start, end = location.range.start, location.range.end
+    where = _RANGE % (start.line, start.character, end.line, end.character)
+    uri, message = json.dumps(location.uri), json.dumps(related.message)
+    return f'{{"location":{{"uri":{uri},"range":{where}}},"message":{message}}}'
+
+
+@lru_cache(maxsize=4096)
+def _members(code: str, severity: Severity, message: str) -> str:
+    return json.dumps(_fields(code, severity, message))[1:-1]
+
+
+def _fields(code: str, severity: Severity, message: str) -> dict[str, Any]:
+    return {"message": message, "severity": SEVERITIES[severity], "code": code, "source": "oplens"}

@@ -73,9 +73,15 @@ class Protocol(LanguageServerProtocol):
         else:
             self._dispatch(message)
 
-    def notify_json(self, method: str, params: object) -> None:
-        """For parameters that are JSON already, apart from any lsprotocol objects in them."""
-        self._send_data({"jsonrpc": "2.0", "method": method, "params": params})
+    def as_json(self, value: object) -> str:
+        """The value may hold lsprotocol's objects."""
+        return json.dumps(value, default=self._serialize_message)
+
+    def publish(self, uri: str, version: int, diagnostics: list[str]) -> None:
+        """Each diagnostic is JSON already."""
+        document = f'"uri":{json.dumps(uri)},"version":{version}'
+        params = f'{{{document},"diagnostics":[{",".join(diagnostics)}]}}'
+        self._write(f'"method":"{types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS}","params":{params}')
 
     def _out_of_turn(self, method: str | None) -> tuple[ErrorCodes, str] | None:
         if self._shutdown:
@@ -115,7 +121,10 @@ class Protocol(LanguageServerProtocol):
 
     def _send_result(self, request: Any, result: str) -> None:
         self._result_types.pop(request, None)
-        body = f'{{"jsonrpc":"2.0","id":{json.dumps(request)},"result":{result}}}'.encode()
+        self._write(f'"id":{json.dumps(request)},"result":{result}')
+
+    def _write(self, members: str) -> None:
+        body = f'{{"jsonrpc":"2.0",{members}}}'.encode()
         assert self.writer
         self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 

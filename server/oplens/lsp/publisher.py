@@ -19,7 +19,7 @@ from oplens.lsp.protocol import Connection
 
 _log = logging.getLogger(__name__)
 
-_Result = list[object] | None
+_Result = list[str] | None
 """None if the document is not ours, is excluded, or cannot be checked."""
 
 
@@ -45,7 +45,7 @@ class Publisher:
         self._edited: set[Document] = set()
         self._checked: tuple[Document, _Result] | None = None
         self._superseded: object = None
-        self._published: dict[Document, list[object]] = {}
+        self._published: dict[Document, list[str]] = {}
         self._analysed_in: dict[Document, Workspace] = {}
 
     def opened(self, document: Document) -> None:
@@ -84,7 +84,7 @@ class Publisher:
                 self._superseded = folder.workspace.keep_alive()
                 result = self._check(document, folder.workspace)
                 if built := self.built.in_document(document, with_related=self._shows_related):
-                    result = [*(result or ()), *built]
+                    result = [*(result or ()), *map(self._connection.protocol.as_json, built)]
                 self._checked = document, result
                 return True
         return False
@@ -143,8 +143,7 @@ class Publisher:
         if result is not None:
             self._published[document] = result
         if (result is not None and document in self._edited) or result != previous:
-            params = {"uri": document.uri, "version": document.version, "diagnostics": result or []}
-            self._connection.protocol.notify_json(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+            self._connection.protocol.publish(document.uri, document.version, result or [])
         self._edited.discard(document)
 
     def _forget(self, document: Document) -> None:
