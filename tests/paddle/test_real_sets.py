@@ -40,7 +40,7 @@ def test_the_set_of_2025():
         ("op_compat.yaml", "PD204", "match_matrix_tensor"),
         ("op_compat.yaml", "PD204", "rank_attention"),
         ("op_compat.yaml", "PD204", "repeat_interleave"),
-        ("op_compat.yaml", "PD204", "share_data"),
+        ("op_compat.yaml", "PD204", "share_data_"),
         ("op_compat.yaml", "PD210", "out"),
     ]
 

@@ -42,7 +42,7 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         if previous and previous.context != context:
             previous = None
         self.entries: Table[Block, list[Entry]] = Table(previous.entries if previous else None)
-        self.families: dict[str, Family] = previous.families.copy() if previous else {}
+        self.families: Table[str, Family] = Table(previous.families if previous else None)
         self._members: Table[str, list[Entry]] = Table(previous._members if previous else None)
         self._found: dict[Block | str, list[Found]] = previous._found.copy() if previous else {}
         self._naming_us: set[Block] = previous._naming_us.copy() if previous else set()
@@ -53,6 +53,7 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
             changed = self._update([], self.document.blocks)
         self.version: Version = Version(previous.version if previous else None, changed)
         self.entries.settle()
+        self.families.settle()
         self._members.settle()
 
     @abstractmethod

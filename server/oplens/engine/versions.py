@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from typing import Generic, TypeVar, overload
+from collections.abc import Collection, ItemsView, Iterator, Mapping, ValuesView
+from typing import Any, TypeVar, overload
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
@@ -13,14 +13,16 @@ _MOST_CHANGES = 256
 _MOST_STEPS = 16
 
 
-class Table(Generic[_Key, _Value]):
-    """A look-up table whose copies share all but their latest changes."""
+class Table(Mapping[_Key, _Value]):
+    """A mapping whose copies share all but their latest changes. No value is None."""
 
     __slots__ = ("_changes", "_shared")
 
     def __init__(self, previous: Table[_Key, _Value] | None = None) -> None:
-        self._shared: dict[_Key, _Value] = previous._shared if previous else {}
-        self._changes: dict[_Key, _Value | None] = previous._changes.copy() if previous else {}
+        self._shared: dict[_Key, _Value] = {}
+        self._changes: dict[_Key, _Value | None] = {}
+        if previous is not None:
+            self._shared, self._changes = previous._shared, previous._changes.copy()
 
     def __getitem__(self, key: _Key) -> _Value:
         value = self.get(key)
@@ -47,9 +49,28 @@ class Table(Generic[_Key, _Value]):
         value = self._changes[key] if key in self._changes else self._shared.get(key)
         return default if value is None else value
 
+    def __contains__(self, key: Any) -> bool:
+        return self.get(key) is not None
+
+    def __iter__(self) -> Iterator[_Key]:
+        return iter(self._merged())
+
+    def __len__(self) -> int:
+        return len(self._merged())
+
+    def values(self) -> ValuesView[_Value]:
+        return self._merged().values()
+
+    def items(self) -> ItemsView[_Key, _Value]:
+        return self._merged().items()
+
     def settle(self) -> None:
         """Keeps the next copy cheap."""
         if len(self._changes) > _MOST_CHANGES:
+            self._merged()
+
+    def _merged(self) -> dict[_Key, _Value]:
+        if self._changes:
             shared = self._shared.copy()
             for key, value in self._changes.items():
                 if value is None:
@@ -57,6 +78,7 @@ class Table(Generic[_Key, _Value]):
                 else:
                     shared[key] = value
             self._shared, self._changes = shared, {}
+        return self._shared
 
 
 class Version:

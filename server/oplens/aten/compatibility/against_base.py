@@ -17,6 +17,7 @@ from oplens.aten.operators import Operator
 from oplens.engine.checks import Found, Place
 from oplens.engine.diagnostics import Diagnostic
 from oplens.engine.git import NotInGitError, text_at
+from oplens.engine.versions import Version
 from oplens.engine.workspace import Workspace
 from oplens_grammar.text import Buffer, Span
 
@@ -31,13 +32,20 @@ class _Baseline:
     def __init__(self, text: Buffer, analysis: NativeAnalysis) -> None:
         self.catalogue = Catalogue(text, analysis.context, analysis)
         self._known: dict[str, tuple[Family, list[_Break]]] = {}
+        self._version: Version | None = None
+        self._differing: set[str] = set()
 
     def breaks(self, analysis: NativeAnalysis) -> Iterator[_Break]:
-        for key, before in self.catalogue.families.items():
-            family = analysis.families.get(key)
+        old, new = self.catalogue.families, analysis.families
+        changed = analysis.version.changed_since(self._version)
+        keys = old.keys() if changed is None else self._differing | changed
+        self._differing = {key for key in keys if key in old and new.get(key) is not old[key]}
+        self._version = analysis.version
+        for key in sorted(self._differing):
+            before, family = old[key], new.get(key)
             if family is None:
                 yield from self._family_gone(before, analysis)
-            elif family is not before:
+            else:
                 if key not in self._known or self._known[key][0] is not family:
                     self._known[key] = family, list(_within_family(before, family))
                 yield from self._known[key][1]

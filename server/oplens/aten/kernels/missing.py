@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,8 +23,8 @@ from oplens.engine.cpp.index import CppIndex
 from oplens.engine.diagnostics import Diagnostic, Related
 from oplens.engine.errors import UserError
 from oplens.engine.files import Files
+from oplens.engine.versions import Version
 from oplens.engine.workspace import Workspace
-from oplens_grammar.text import common_ends
 from oplens_grammar.tokens import quoted
 
 _ATEN_CODE = re.compile(r"(?:namespace\s|::)\s*native\s*(?:\{|::)|TORCH_(?:IMPL|META)_FUNC")
@@ -51,7 +51,8 @@ class Survey:
         self.defined = Defined(index)
         self._files = files
         self._in_checkout = is_in_checkout(path)
-        self._families: list[Family] = []
+        self._families: Mapping[str, Family] = {}
+        self._version: Version | None = None
         self._tallies: dict[Family, _Tally] = {}
         self._found: Counter[str] = Counter()
         self._absent: Counter[str] = Counter()
@@ -61,14 +62,15 @@ class Survey:
         self._has_aten_code: bool | None = None
 
     def diagnostics(self, analysis: NativeAnalysis) -> list[Diagnostic]:
-        old, new = self._families, list(analysis.families.values())
-        prefix, suffix = common_ends(old, new)
-        before, after = (set(each[prefix : len(each) - suffix]) for each in (old, new))
+        old, new = self._families, analysis.families
+        changed = analysis.version.changed_since(self._version)
+        keys = old.keys() | new.keys() if changed is None else changed
+        before, after = ({each[key] for key in keys if key in each} for each in (old, new))
         for family in before - after:
             self._remove(family)
         for family in after - before:
             self._add(family)
-        self._families = new
+        self._families, self._version = new, analysis.version
         if not any(self._lacking.values()) or not self._sources_are_atens():
             return []
         # A deleted file stays in the index until the next scan.
