@@ -47,3 +47,21 @@ def test_examples_in_every_form(rule, tmp_path):
                 found, marked = results(workspace, saved)
                 assert found == expected, (kind, form)
                 assert form in REWRITING or marked == words, (kind, form)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- func:~glow(Tensor self) -> Tensor\n",
+        "- func:~glow(Tensor self) -> Tensor\n  variants: function\n",
+        "-~func: glow(Tensor self) -> Tensor\n  variants: function\n",
+        "- func: glow(Tensor self) -> Tensor\n  variants:~function\n",
+        "- func: glow(Tensor self) -> Tensor\n  dispatch:\n    CPU:~glow\n",
+    ],
+)
+def test_a_pasted_no_break_space_is_named(text, tmp_path):
+    path, workspace = tmp_path / "native_functions.yaml", Workspace(DIALECTS)
+    above = "- func: shimmer(Tensor self) -> Tensor\n"
+    workspace.files.open[path] = Buffer(above + text.replace("~", "\xa0"))
+    [found] = workspace.check(path).diagnostics
+    assert "U+00A0" in found.message

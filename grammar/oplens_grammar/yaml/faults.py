@@ -70,6 +70,9 @@ def _tab(text: str, at: int) -> Problem:
 
 
 def _no_colon(text: str, at: int) -> Problem:
+    content = text[at : line_at(text, at).end].partition("#")[0]
+    if odd := odd_space(text, Span(at, at + len(content)), SYNTAX):
+        return odd
     if tight := _TIGHT_KEY.match(text, at):
         return Problem(SYNTAX, Span(*tight.span()), "put a space after the colon", tight[0] + " ")
     message = "expected `key: value`; add the colon, or indent the line if it goes on with a value"

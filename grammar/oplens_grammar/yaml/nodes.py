@@ -15,6 +15,8 @@ from oplens_grammar.tokens import Word, split
 
 Kind = Literal["string", "boolean", "null", "number", "date", "list", "mapping"]
 
+_ODD_SEPARATOR = re.compile(r"(:|^-)([^\S\x00-\x7f])")
+
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 _BLOCK_HEADER = re.compile(r"[^\r\n]*")
 _ESCAPE = re.compile(r"\\(?:x..|u....|U........|(?P<joins>[\r\n]\s*)|.)", re.DOTALL)
@@ -117,6 +119,8 @@ def string(node: Node | None) -> Scalar | None:
 
 def describe(node: Node) -> str:
     """What a value is, for a message: "a list", "empty"."""
+    if isinstance(node, Scalar) and (odd := _ODD_SEPARATOR.search(node.value)):
+        return f"a string, since the U+{ord(odd[2]):04X} after `{odd[1]}` is not an ordinary space"
     return "empty" if node.kind == "null" else f"a {node.kind}"
 
 
