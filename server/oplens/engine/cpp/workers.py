@@ -19,7 +19,7 @@ from oplens_grammar.cpp.scanner import Scan
 _FILES_WORTH_A_WORKER = 400
 _MOST_WORKERS = 4
 # The files that this process gets through while a worker starts.
-_HEAD_START = 200
+_HEAD_START = 500
 _PROGRAM = """
 import gc, marshal, sys
 gc.disable()
