@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 from oplens.engine.diagnostics import Diagnostic, Edit, Fix, Related, Rule, Severity
 from oplens.engine.spelling import closest
@@ -43,6 +43,35 @@ class Repair(NamedTuple):
         return Fix(self.title, edits, self.safe, self.automatic)
 
 
+class _Fixes(Sequence[Fix]):
+    """Resolved when they are read. Each edit moves all the findings, and few fixes are wanted."""
+
+    __slots__ = ("_document", "_repairs")
+
+    def __init__(self, repairs: tuple[Repair, ...], document: ListDocument) -> None:
+        self._repairs, self._document = repairs, document
+
+    def __len__(self) -> int:
+        return len(self._repairs)
+
+    @overload
+    def __getitem__(self, index: int) -> Fix: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Fix]: ...
+
+    def __getitem__(self, index: int | slice) -> Fix | Sequence[Fix]:
+        if isinstance(index, slice):
+            return _Fixes(self._repairs[index], self._document)
+        return self._repairs[index].resolve(self._document)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+
 class Finding(NamedTuple):
     place: Place
     message: str
@@ -53,9 +82,10 @@ class Finding(NamedTuple):
         return self._replace(repairs=self.repairs + repairs)
 
     def resolve(self, rule: Rule, document: ListDocument) -> Diagnostic:
-        related = tuple(Related(place.resolve(document), note) for place, note in self.related)
-        fixes = tuple(repair.resolve(document) for repair in self.repairs)
-        return Diagnostic(rule, self.place.resolve(document), self.message, related, fixes)
+        place, message, notes, repairs = self
+        related = tuple(Related(at.resolve(document), note) for at, note in notes) if notes else ()
+        fixes = _Fixes(repairs, document) if repairs else ()
+        return Diagnostic(rule, place.resolve(document), message, related, fixes)
 
 
 Found = tuple[Rule, Finding]

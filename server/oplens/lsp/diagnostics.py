@@ -12,6 +12,7 @@ from lsprotocol import types
 
 from oplens.engine.diagnostics import Diagnostic, Related, Severity
 from oplens.engine.workspace import Report
+from oplens.lsp.carried_ranges import CarriedRanges
 from oplens.lsp.documents import Documents
 
 SEVERITIES = {
@@ -27,15 +28,17 @@ def to_diagnostic(found: Diagnostic, path: Path, documents: Documents) -> types.
     return types.Diagnostic(documents.location(path, found.span).range, **fields)
 
 
-def to_json(report: Report, documents: Documents, *, with_related: bool) -> Iterator[str]:
+def to_json(
+    report: Report, ranges: CarriedRanges, documents: Documents, *, with_related: bool
+) -> Iterator[str]:
     """All are sent after each edit, and lsprotocol's classes would take most of its time."""
-    for rule, span, message, related, _ in report.diagnostics:
-        start, end = report.buffer.range(span, documents.encoding)
+    located = ranges.locate(report.buffer, [found.span for found in report.diagnostics])
+    for (rule, _, message, related, _), where in zip(report.diagnostics, located, strict=True):
         members = _members(rule.code, rule.severity, message)
         if with_related and related:
             notes = (_note(each, report.path, documents) for each in related)
             members += f',"relatedInformation":[{",".join(notes)}]'
-        yield f'{{"range":{_RANGE % (*start, *end)},{members}}}'
+        yield f'{{"range":{_RANGE % where},{members}}}'
 
 
 def _note(related: Related, home: Path, documents: Documents) -> str:

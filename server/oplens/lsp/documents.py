@@ -9,6 +9,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from oplens.engine.files import Files
+from oplens.lsp.carried_ranges import CarriedRanges
 from oplens.lsp.ranges import to_range, to_span
 from oplens.lsp.uris import file_path, real_path, stand_in_path
 from oplens_grammar.text import Buffer, Encoding, Span
@@ -22,6 +23,7 @@ class Document:
     real_path: Path
     version: int
     buffer: Buffer
+    published_ranges: CarriedRanges
 
 
 class Documents:
@@ -44,7 +46,8 @@ class Documents:
     def open(self, item: types.TextDocumentItem, home: Path) -> Document:
         """`home` is the folder whose settings apply if the document is not a file."""
         path = file_path(item.uri) or stand_in_path(item.uri, home)
-        document = Document(item.uri, path, real_path(path), item.version, Buffer(item.text))
+        buffer, ranges = Buffer(item.text), CarriedRanges(self.encoding)
+        document = Document(item.uri, path, real_path(path), item.version, buffer, ranges)
         self._by_uri[item.uri] = document
         self._overlay()
         return document

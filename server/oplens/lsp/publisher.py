@@ -136,7 +136,8 @@ class Publisher:
         report = workspace.check(document.path, dialect)
         if report is None or workspace.settings(document.path).excludes(document.path):
             return None
-        return [*to_json(report, self._documents, with_related=self._shows_related)]
+        ranges = document.published_ranges
+        return [*to_json(report, ranges, self._documents, with_related=self._shows_related)]
 
     def _publish(self, document: Document, result: _Result) -> None:
         previous = self._published.pop(document, None)
