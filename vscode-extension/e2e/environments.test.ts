@@ -32,8 +32,11 @@ const hasError = () => vscode.workbench.errors.first().waitFor({ state: "attache
 async function otherFormatterRuns(name: string): Promise<void> {
   const { workbench } = vscode;
   await workbench.open(name);
-  await workbench.command("Format Document");
-  await workbench.sees(workbench.editor, /# tidied/, 15_000);
+  // A window that is still starting can drop the command.
+  await eventually(async () => {
+    await workbench.command("Format Document");
+    await workbench.sees(workbench.editor, /# tidied/, 5_000);
+  });
   await workbench.press("Control+s");
   assert.equal(await workbench.text(language()), "YAML");
 }
