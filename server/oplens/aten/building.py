@@ -162,6 +162,7 @@ class NativeSnapshot(Snapshot):
 
 class NativeBuilder(DriverBuilder[NativeSnapshot]):
     folder_name = "ATen"
+    splits_by_operator = True
 
     def inputs(self) -> list[Path]:
         root = None

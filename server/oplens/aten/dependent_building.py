@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TypeVar
 from oplens.aten.dialects import ATEN, TAGS
 from oplens.aten.discovery import native_functions_for
 from oplens.aten.torchgen_layout import layout_of, torchgen_root
-from oplens.engine.building.builder import BuildOptions, Event, Failed, Result
+from oplens.engine.building.builder import BuildOptions, Failed, Result
 from oplens.engine.building.driver_builder import DriverBuilder
 from oplens.engine.building.generator_child import Generator
 from oplens.engine.building.rules import GENERATOR_FAILURE
@@ -79,8 +79,6 @@ class DependentBuilder(DriverBuilder[_S]):
     dialect_name: str
     kind: str
     """For messages: "a backend file"."""
-    latest: _S | None = None
-    """`snapshot` sets it. A failure that has no other place goes on its first entry."""
 
     def inputs(self) -> list[Path]:
         found: list[Path | None] = [self.path]
@@ -134,20 +132,12 @@ class DependentBuilder(DriverBuilder[_S]):
         across = dialect.cross_checks(analyses[self.path], self.path, source)
         return Inputs(paths, analyses, list(across))
 
-    async def build(
-        self,
-        options: BuildOptions,
-        report: Callable[[Event], None],
-        *,
-        only: Sequence[str] = (),
-        force: bool = False,
-    ) -> Result:
-        result = await super().build(options, report, force=force)
-        if isinstance(result, Failed) and not result.diagnostics and self.latest:
-            path, span = self.latest.place_of(0)
-            found = Diagnostic(GENERATOR_FAILURE, span, result.message)
-            return Failed(result.message, {path: [found]})
-        return result
+    def after_failure(self, snapshot: _S, failed: Failed) -> Result:
+        """A failure that has no other place goes on the first entry."""
+        if failed.diagnostics:
+            return failed
+        path, span = snapshot.place_of(0)
+        return Failed(failed.message, {path: [Diagnostic(GENERATOR_FAILURE, span, failed.message)]})
 
 
 def _owner(path: Path) -> str:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from oplens.cli.options import add_common_options, open_workspace
 from oplens.cli.sources import Source, dialect_of
 from oplens.cli.terminal import tell
+from oplens.cli.walking import YAML_SUFFIXES
 from oplens.engine.errors import UserError
 from oplens.engine.features import Features
 from oplens.operator_file import FILE_HELP, declaring_file
@@ -29,7 +30,7 @@ def look_up(arguments: Namespace, ask: Callable[[Features, str], _T | None], off
 
     Raises UserError where that is nothing. `offer` names what is asked for.
     """
-    if arguments.operator.endswith((".yaml", ".yml")) and os.path.isfile(arguments.operator):
+    if arguments.operator.endswith(YAML_SUFFIXES) and os.path.isfile(arguments.operator):
         raise UserError(f"{arguments.operator} is a file; the operator's name comes first")
     workspace = open_workspace(arguments)
     path = declaring_file(arguments.file, workspace)

@@ -18,13 +18,13 @@ it, since `--use-aten-lib` never reads it.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from oplens.aten.dependent_building import DependentBuilder, DependentSnapshot, Inputs
 from oplens.aten.profiles.environment import import_folders
 from oplens.aten.torchgen_layout import find_torchgen
-from oplens.engine.building.builder import Builder, BuildOptions, Event, Failed, Result, Skipped
+from oplens.engine.building.builder import Builder, BuildOptions, Failed, Result, Skipped
 from oplens.engine.building.generator_child import Generator
 from oplens.engine.building.snapshots import stamp_of
 from oplens.engine.errors import UserError
@@ -101,22 +101,13 @@ class KernelBuilder(DependentBuilder[KernelSnapshot]):
     ) -> KernelSnapshot:
         assert generator.package
         inputs = self.saved_inputs(disk, generator)
-        self.latest = KernelSnapshot(inputs, generator.package / "templates")
-        return self.latest
+        return KernelSnapshot(inputs, generator.package / "templates")
 
-    async def build(
-        self,
-        options: BuildOptions,
-        report: Callable[[Event], None],
-        *,
-        only: Sequence[str] = (),
-        force: bool = False,
-    ) -> Result:
-        result = await super().build(options, report, force=force)
-        if isinstance(result, Failed) and self.latest and self.latest.is_selection:
+    def after_failure(self, snapshot: KernelSnapshot, failed: Failed) -> Result:
+        if snapshot.is_selection:
             reason = f"{self.path.name} binds no kernels, and can serve only as a selection list"
-            return Skipped(f"{reason}; {result.message}", has_errors=False)
-        return result
+            return Skipped(f"{reason}; {failed.message}", has_errors=False)
+        return super().after_failure(snapshot, failed)
 
 
 def _find_codegen(path: Path, workspace: Workspace) -> Path:

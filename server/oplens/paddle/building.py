@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from oplens.engine.building.builder import Builder, BuildOptions, Event, Result
+from oplens.engine.building.builder import Builder, BuildOptions
 from oplens.engine.building.driver_builder import DriverBuilder
 from oplens.engine.building.generator_child import Generator
 from oplens.engine.building.rules import GENERATOR_FAILURE
@@ -156,16 +156,6 @@ class PaddleBuilder(DriverBuilder[PaddleSnapshot]):
 
     def is_wide(self, name: str) -> bool:
         return name in ("api.h", "dygraph_functions.h")
-
-    async def build(
-        self,
-        options: BuildOptions,
-        report: Callable[[Event], None],
-        *,
-        only: Sequence[str] = (),
-        force: bool = False,
-    ) -> Result:
-        return await super().build(options, report, force=force)
 
     def _group(self, disk: Workspace) -> Neighbourhood:
         analysis = disk.analysis(self.path, PADDLE)

@@ -65,5 +65,4 @@ class BackendBuilder(DependentBuilder[BackendSnapshot]):
         inputs = self.saved_inputs(disk, generator)
         layout = layout_of(inputs.paths["native_functions"], generator.root)
         templates = self.needed(layout.templates, "ATen/templates folder")
-        self.latest = BackendSnapshot(inputs, templates, self.folder(options))
-        return self.latest
+        return BackendSnapshot(inputs, templates, self.folder(options))

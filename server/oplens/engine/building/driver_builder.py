@@ -42,6 +42,8 @@ _S = TypeVar("_S", bound=Snapshot)
 class DriverBuilder(Builder, Generic[_S]):
     folder_name: str
     """The last part of the default folder, which is how C++ includes its files."""
+    splits_by_operator = False
+    """If not, each generated file covers all operators, and `only` changes nothing."""
 
     def __init__(self, path: Path, workspace: Workspace) -> None:
         self.path = path
@@ -69,6 +71,10 @@ class DriverBuilder(Builder, Generic[_S]):
     def errors_across(self, snapshot: _S, path: Path) -> Iterable[Diagnostic]:
         """Those in one of the snapshot's files that rest on another of them."""
         return ()
+
+    def after_failure(self, snapshot: _S, failed: Failed) -> Result:
+        """What to report of a build that the generator refused."""
+        return failed
 
     def disk(self) -> Workspace:
         """The workspace as it is saved now, without the editor's buffers."""
@@ -125,7 +131,11 @@ class DriverBuilder(Builder, Generic[_S]):
             if reason := self._errors_in(snapshot):
                 return Skipped(reason, has_errors=True)
             run = _Run(generator, snapshot, self.folder(options), report)
-            return await (self._build_only(run, only) if only else self._build_all(run, force))
+            if only and self.splits_by_operator:
+                result = await self._build_only(run, only)
+            else:
+                result = await self._build_all(run, force)
+            return self.after_failure(snapshot, result) if isinstance(result, Failed) else result
         finally:
             if not self._is_prepared and (spare := self._spare):
                 self._spare = None
