@@ -86,6 +86,15 @@ class Bench:
             return None
         return folder / "ops.yaml"
 
+    @cached_property
+    def pytorch(self) -> Path | None:
+        if not (tree := os.environ.get("OPLENS_PYTORCH_TREE")):
+            print("Skipped what needs a PyTorch checkout (OPLENS_PYTORCH_TREE)", file=sys.stderr)
+            return None
+        if not Path(tree, "aten/src/ATen").is_dir():
+            raise BenchmarkError(f"OPLENS_PYTORCH_TREE: {tree} has no aten/src/ATen")
+        return Path(tree).resolve()
+
     def _workspace(self, name: str, text: str) -> Path:
         path = self.scratch / name / self.in_place.name
         path.parent.mkdir()

@@ -76,6 +76,14 @@ class Client:
             self._read()
         return self.published[uri]["diagnostics"]
 
+    def await_published(self, uri: str, is_wanted: Callable[[Any], bool]) -> None:
+        while not is_wanted(self.published[uri]["diagnostics"]):
+            self._read()
+
+    def await_progress_end(self) -> None:
+        while self.progress != "end":
+            self._read()
+
     def memory(self) -> int:
         """The resident bytes of the server and its children."""
         processes = self._process, *self._process.children(recursive=True)

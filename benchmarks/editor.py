@@ -27,8 +27,8 @@ class Editor:
         self.document = {"uri": path.as_uri()}
         self.has_had_errors = self.has_had_an_answer = False
         self._version = 0
-        item = self.document | {"languageId": "yaml", "version": 0, "text": path.read_text("utf-8")}
-        client.notify("textDocument/didOpen", {"textDocument": item})
+        item = {"languageId": path.suffix[1:], "version": 0, "text": path.read_text("utf-8")}
+        client.notify("textDocument/didOpen", {"textDocument": self.document | item})
         self.await_diagnostics()
         self.start_up = perf_counter() - launched
 

@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 
 from oplens.dialects import DIALECTS
-from oplens.engine.diagnostics import Severity
-from oplens.engine.settings import Settings
-from oplens.engine.workspace import Workspace
+from oplens.engine.dialect.host import Host
+from oplens.engine.lint.diagnostics import Severity
+from oplens.engine.workspace.settings import Settings
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.text import Buffer
 
@@ -39,7 +39,7 @@ def _valid_when_renamed(path: Path, release: str) -> list[str]:
     for entry in _ENTRY_START.split(path.read_text("utf-8") + "\n")[1:]:
         key = family_of(parse_name(entry.removeprefix("- func:").partition("(")[0].strip()))
         by_key[key] = by_key.get(key, "") + entry
-    workspace = Workspace(DIALECTS, Settings(torch_version=release))
+    workspace = Host(DIALECTS, Settings(torch_version=release))
 
     def is_valid(family: str) -> bool:
         workspace.files.open[path] = Buffer(_renamed(family, 0))

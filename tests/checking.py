@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from oplens.dialects import DIALECTS
-from oplens.engine.diagnostics import Severity
-from oplens.engine.settings import Settings
-from oplens.engine.workspace import Workspace
+from oplens.engine.dialect.host import Host
+from oplens.engine.lint.diagnostics import Severity
+from oplens.engine.workspace.settings import Settings
 from oplens_grammar.text import Buffer
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -20,7 +20,7 @@ _MARKER = re.compile(r"^#( *)(\^+) (\w+)$")
 
 
 def workspace_with(text, version="2.13", name="native_functions.yaml"):
-    workspace = Workspace(DIALECTS, Settings(torch_version=version))
+    workspace = Host(DIALECTS, Settings(torch_version=version))
     workspace.files.open[NOWHERE / name] = Buffer(text)
     return workspace, NOWHERE / name
 
@@ -36,7 +36,7 @@ def errors(text, version="2.13"):
 
 def check_files(files, version="2.13", dialect=None):
     """The diagnostics of each of several files that lie in one folder, by its name."""
-    workspace = Workspace(DIALECTS, Settings(torch_version=version, dialect=dialect))
+    workspace = Host(DIALECTS, Settings(torch_version=version, dialect=dialect))
     workspace.files.open.update((NOWHERE / name, Buffer(text)) for name, text in files.items())
     return {name: workspace.check(NOWHERE / name).diagnostics for name in files}
 

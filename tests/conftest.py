@@ -11,6 +11,14 @@ class _Records(BufferingHandler):
         return False
 
 
+@pytest.fixture(scope="session", autouse=True)
+def empty_cache(tmp_path_factory):
+    """A torchgen that the developer has fetched would change what is found."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("user-cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def rule_crashes():
     """A rule that raises is only logged, which would pass for finding nothing.

@@ -17,3 +17,10 @@ def commit(folder, files):
     git(folder, "init", "--initial-branch=main")
     git(folder, "add", "--", *files)
     git(folder, "commit", "--message=Change")
+
+
+def clone(origin, *options):
+    """Beside `origin`. Only a URL makes git honour `--filter` and `--depth`."""
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(origin.parent, "clone", *options, origin.as_uri(), "clone")
+    return origin.with_name("clone")

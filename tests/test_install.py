@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
+import tomli
+from packaging.requirements import Requirement
 
 from tests.oracle.wheels import packaged_text
 
@@ -60,3 +62,30 @@ def test_installed_command_checks_the_real_file(source, tmp_path):
     found = json.loads(run(tmp_path, *check, status=1))
     errors = [(each["code"], each["line"]) for each in found if each["severity"] == "error"]
     assert errors == [("NF104", real.count("\n") + 1)]
+
+
+@pytest.mark.parametrize(
+    ("python", "system", "machine", "has_wheel"),
+    [
+        ("CPython 3.10", "linux", "x86_64", True),
+        ("CPython 3.14", "linux", "aarch64", True),
+        ("CPython 3.12", "darwin", "arm64", True),
+        ("CPython 3.12", "win32", "AMD64", True),
+        ("CPython 3.12", "win32", "ARM64", False),
+        ("CPython 3.12", "linux", "ppc64le", False),
+        ("CPython 3.12", "freebsd14", "amd64", False),
+        ("CPython 3.15", "linux", "x86_64", False),
+        ("PyPy 3.11", "linux", "x86_64", False),
+    ],
+)
+def test_the_c_parser_is_required_only_where_it_has_a_wheel(python, system, machine, has_wheel):
+    needed = tomli.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    (parser,) = [each for each in map(Requirement, needed) if each.name == "ruamel.yaml.clib"]
+    implementation, version = python.split()
+    environment = {
+        "platform_python_implementation": implementation,
+        "python_version": version,
+        "sys_platform": system,
+        "platform_machine": machine,
+    }
+    assert parser.marker.evaluate(environment) == has_wheel

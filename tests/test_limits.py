@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from oplens.dialects import DIALECTS
-from oplens.engine.crowding import MOST_OF_A_RULE_ON_A_LINE
-from oplens.engine.files import MAX_FILE_BYTES
+from oplens.engine.dialect.host import MOST_OF_A_RULE_ON_A_LINE
+from oplens.engine.workspace.files import MAX_FILE_BYTES
 from tests.cli.running import COMMAND, NATIVE, assert_refused, environment, write
 
 resource = pytest.importorskip("resource")
@@ -34,11 +34,17 @@ ENTRIES = {
         "  kernel:\n    func: glow%\n    param: [x%]\n"
     ),
     "paddle-compat": "- op: glow%\n  backward: glow_grad%\n  extra:\n    attrs: [int level = 1%]\n",
+    "operator-list": "aten:\n- func: glow%(Tensor self%) -> Tensor\n  op_api: [v2.1%, newest]\n",
+    "aten-uses": "%aten = torch.ops.aten\naten.glow%.default%(torch.ops.aten.glwo%)\n",
+    "custom-ops": (
+        '%lib = Library("lamp%", "DEF")\nlib.define("glow%(Tensor self%, double d=1%) -> Tensor")\n'
+        '@register_fake("lamp::glow%")\ndef glow(self%): ...\n'
+    ),
     "specs": 'SpecDB = [Spec("glow.default%", [InPosArg(ArgType.Tensor, name="é", deps=[0%])])]%\n',
 }
 FILE_NAMES = {dialect.name: dialect.file_name for dialect in DIALECTS}
-YAML_DIALECTS = [name for name in FILE_NAMES if name != "specs"]
-LIST_DIALECTS = [name for name in YAML_DIALECTS if name != "backend"]
+YAML_DIALECTS = [name for name in FILE_NAMES if name not in ("specs", "aten-uses", "custom-ops")]
+LIST_DIALECTS = [name for name in YAML_DIALECTS if name not in ("backend", "operator-list")]
 
 
 def capped(folder, *command):
@@ -170,9 +176,8 @@ def test_a_line_gets_only_so_many_findings_of_a_rule(tmp_path):
 def test_long_lines_of_cpp_and_compiler_output_are_read(tmp_path):
     script = r"""
 from pathlib import Path
-from oplens.engine.building.compiler_output import CompilerOutput, plain
+from oplens.engine.build.compiler_output import CompilerOutput, plain
 from oplens_grammar.cpp.macros import template
-from oplens_grammar.cpp.namespaces import namespace_at
 from oplens_grammar.cpp.scanner import scan
 
 output = CompilerOutput(["make"], Path.cwd())
@@ -181,10 +186,47 @@ for unit in [*" a({<,\"'/#\\", "a ", "a::", "/*", 'R"(', "namespace ", ":1", "\x
     for before in ("", "void dim() {", "#define DIM("):
         text = "void glow() {}\n" + before + run
         assert scan(text).functions[0][0] == "glow"
-    namespace_at(run, len(run))
     template("a", run)
     output.feed(plain(run))
 assert not output.messages
+"""
+    result = capped(tmp_path, sys.executable, "-c", script)
+    assert result.returncode == 0, result.stderr
+
+
+def test_hostile_cpp_headers_aliases_and_macros_are_compared(tmp_path):
+    script = r"""
+from oplens.engine.sources.comparison import Comparison
+from oplens.engine.sources.index import CppIndex
+from oplens.engine.sources.rewriting import rewrite
+from oplens.pytorch.cpp_vocabulary import ATEN_TYPES
+from oplens_codegen.signatures import Parameter, Signature
+from oplens_grammar.cpp.scanner import scan
+
+due = Signature("int", "lamp", "glow", (Parameter("::std::tuple<int, int>", "pair"),) * 3)
+chain = range(2000)
+texts = [
+    "".join(f"using T{n} = tuple<T{n + 1}, T{n + 1}>;" for n in chain) + "int glow(T0, T0, T0) {}",
+    "".join(f"template <class A> using T{n} = T{n + 1}<tuple<A, A, A, A>>;" for n in chain)
+    + "int glow(T0<int>, T0<int>, T0<int>) {}",
+    "using A = B; using B = A; int glow(A, B, A) {}",
+    "".join(f"#define M{n}(a) M{n + 1}(a a) M{n + 1}(a a a) int glow(a) {{}}\n" for n in chain)
+    + "M0(int)",
+    "#define M(a) int glow(" + "a " * 20_000 + ") {}\n" + f"M({'x' * 390})\n" * 50,
+    "#if A\n" * 20_000 + "int glow(int) {}\n#else\n" * 50,
+    "namespace a {" * 20_000 + "int glow() {}" + "}" * 20_000,
+]
+for unit in [*"a<>(&*,= ", "a<", "a::", "[[", "__attribute__((", "const ", "A_", "template<"]:
+    for size in (990, 7900, 100_000):
+        run = unit * (size // len(unit))
+        texts += [f"int glow({run}) {{}}", f"{run} glow() {{}}", f"auto glow() -> {run} {{}}"]
+        texts += [f"using T = {run}; typedef {run} U; int glow(T, U, T) {{}}"]
+for text in texts:
+    index = CppIndex({"/glow.cpp": scan(f"namespace lamp {{\n{text}\n}}")})
+    list(index.build())
+    for each in Comparison(index, ATEN_TYPES).mismatches(index.definitions("glow"), [due]):
+        assert each.reason
+        rewrite(each.function, due)
 """
     result = capped(tmp_path, sys.executable, "-c", script)
     assert result.returncode == 0, result.stderr

@@ -7,10 +7,10 @@ import pytest
 import yaml
 
 from oplens.dialects import DIALECTS
-from oplens.engine.settings import Settings
-from oplens.engine.workspace import Workspace
+from oplens.engine.dialect.host import Host
+from oplens.engine.workspace.settings import Settings
 from oplens_grammar.text import Buffer
-from tests.aten.test_rule_examples import DIALECT_OF, RULES, write_example
+from tests.dialects.test_rule_examples import DIALECT_OF, RULES, write_example
 from tests.saved_forms import OF_YAML, saved_as
 
 # These write the file anew, and may spell the text under a finding in another way.
@@ -39,7 +39,7 @@ def test_examples_in_every_form(rule, tmp_path):
         written = write_example(rule, getattr(rule, kind), folder)
         files = {folder / n: text for n, text in written.items() if n.endswith((".yaml", ".py"))}
         base = "HEAD" if (folder / ".git").exists() else None
-        workspace = Workspace(DIALECTS, Settings(base=base))
+        workspace = Host(DIALECTS, Settings(base=base))
         expected, words = results(workspace, files)
         for form in OF_YAML:
             with suppress(yaml.YAMLError):  # Broken YAML cannot be written anew.
@@ -60,7 +60,7 @@ def test_examples_in_every_form(rule, tmp_path):
     ],
 )
 def test_a_pasted_no_break_space_is_named(text, tmp_path):
-    path, workspace = tmp_path / "native_functions.yaml", Workspace(DIALECTS)
+    path, workspace = tmp_path / "native_functions.yaml", Host(DIALECTS)
     above = "- func: shimmer(Tensor self) -> Tensor\n"
     workspace.files.open[path] = Buffer(above + text.replace("~", "\xa0"))
     [found] = workspace.check(path).diagnostics

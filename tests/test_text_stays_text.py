@@ -10,10 +10,11 @@ from lsprotocol import types
 from markdown_it import MarkdownIt
 
 from oplens.dialects import DIALECTS
-from oplens.engine.pages import Code, Heading, Prose, Table
-from oplens.engine.settings import Settings
-from oplens.engine.workspace import Workspace
-from oplens.lsp.markup import markup
+from oplens.engine.dialect.host import Host
+from oplens.engine.ide.pages import Code, Heading, Prose, Table
+from oplens.engine.workspace.settings import Settings
+from oplens.engine.workspace.workspace import File
+from oplens.lsp.wire.markup import markup
 from oplens_grammar.text import Buffer
 from tests.checking import NOWHERE, split_files
 from tests.cli.running import CLEAN, NATIVE, oplens, write
@@ -57,20 +58,28 @@ def loud_versions(text):
 
 
 # A tag's description is shown where the tag is used; test_completion_and_hover.py has that.
+# A use in code shows only its operator's page, and no text of its own file.
 @pytest.mark.parametrize(
-    "dialect", [each for each in DIALECTS if each.name != "tags"], ids=lambda each: each.name
+    "dialect",
+    [each for each in DIALECTS if each.name not in ("tags", "aten-uses")],
+    ids=lambda each: each.name,
 )
 def test_hover_and_completion_of_each_dialect(dialect):
-    example = [rule.good for rule in dialect.rules if rule.has_examples][-1]
+    examples = [rule.good for rule in dialect.rules if rule.has_examples]
+    examples = [
+        each for each in examples if dialect.file_name in split_files(each, dialect.file_name)
+    ]
+    # The last example of a vendor's list names no ATen operator.
+    example = examples[-2 if dialect.name == "operator-list" else -1]
     files, path = RELATED | split_files(example, dialect.file_name), NOWHERE / dialect.file_name
-    workspace = Workspace(DIALECTS, Settings(torch_version="2.13"))
+    workspace = Host(DIALECTS, Settings(torch_version="2.13"))
     workspace.files.open.update(
         (NOWHERE / name, Buffer(text)) for name, text in files.items() if ".toml" not in name
     )
     pages = set()
     for text in loud_versions(files[dialect.file_name]):
         workspace.files.open[path] = Buffer(text)
-        features = dialect.features(workspace.analysis(path, dialect), path, workspace)
+        features = dialect.features(File(workspace.analysis(path, dialect), path, workspace))
         for offset in (found.end() for found in re.finditer(r"\b\w", text)):
             pages.update(tuple(each.page) for each in [features.hover(offset)] if each)
         offers = list(features.completions(text.index("`<b>")))[:3]

@@ -40,7 +40,7 @@ def measure(bench: Bench) -> Iterator[Result]:
     baseline = bench.time(full, PYTHONPATH=str(torchgen))
     yield Result("Cold build --only", median(cold), baseline, _COLD_TARGET, "a full build")
 
-    settings = {"torchgen": str(torchgen), "build": {"onSave": True, "out": "out"}}
+    settings = {"torchgen": str(torchgen), "trusted": True, "build": {"onSave": True, "out": "out"}}
     with opened(bench, path, oplens_server(settings)) as editor:
         client = editor.client
         saves = [_save(editor, text + _ENTRY.format(run)) for run in range(bench.runs)]

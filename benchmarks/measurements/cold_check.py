@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.bench import OPLENS, RELEASE, Bench, Result
 from benchmarks.rivals import YAMLLINT
 
-_TARGET = 0.5
+_TARGET = 0.3
 _TENFOLD_TARGET = 11
 
 
@@ -15,8 +15,8 @@ def measure(bench: Bench) -> Iterator[Result]:
     real, tenfold = bench.vendored, bench.tenfold
     commands = [bench.baseline_command(real), _check(real), [*OPLENS, "check", str(bench.in_place)]]
     bench.baseline, vendored, in_place = bench.time_in_turns(commands)
-    yield Result("Cold check, built-in profile", vendored, bench.baseline, _TARGET)
-    yield Result("Cold check, reading torchgen", in_place, bench.baseline, _TARGET)
+    yield Result("The lone file, cold", vendored, bench.baseline, _TARGET)
+    yield Result("The same, reading torchgen", in_place, bench.baseline, _TARGET)
     # It finds fault with the file's layout. The first run only writes the bytecode.
     bench.time([*YAMLLINT, "--version"])
     linting = bench.time([*YAMLLINT, str(real)], (0, 1))

@@ -1,7 +1,5 @@
 """Indexing the C++ of a PyTorch checkout, which OPLENS_PYTORCH_TREE names."""
 
-import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -12,9 +10,8 @@ from statistics import median
 from benchmarks.bench import Bench, BenchmarkError, Result, percentile
 from benchmarks.editor import WAITS, opened, oplens_server
 from benchmarks.keystrokes import bursts
-from oplens.engine.files import CPP_SUFFIXES
+from oplens.engine.workspace.files import CPP_SUFFIXES
 
-_VARIABLE = "OPLENS_PYTORCH_TREE"
 _TARGET_AGAINST_GREP = 10
 _TARGET_AGAINST_IDLE = 3
 _PATIENCE_SECONDS = 60
@@ -23,7 +20,7 @@ _INDEX = """
 import gc, sys, time
 gc.disable()  # As the command line does.
 from pathlib import Path
-from oplens.engine.cpp.sources import Sources
+from oplens.engine.sources.sources import Sources
 began = time.perf_counter()
 assert Sources().index([Path(sys.argv[1])]).names()
 print(time.perf_counter() - began)
@@ -31,14 +28,10 @@ print(time.perf_counter() - began)
 
 
 def measure(bench: Bench) -> Iterator[Result]:
-    tree, grep = os.environ.get(_VARIABLE), shutil.which("grep")
-    if not (tree and grep):
-        print(f"Skipped index: it needs grep, and {_VARIABLE} set to a checkout", file=sys.stderr)
+    if not bench.pytorch:
         return
-    aten = Path(tree).resolve() / "aten/src/ATen"
-    if not aten.is_dir():
-        raise BenchmarkError(f"{_VARIABLE}: there is no {aten}")
-    search = [grep, "-r", *(f"--include=*{suffix}" for suffix in CPP_SUFFIXES)]
+    aten = bench.pytorch / "aten/src/ATen"
+    search = ["grep", "-r", *(f"--include=*{suffix}" for suffix in CPP_SUFFIXES)]
     search += ["TORCH_META_FUNC", str(aten)]
     rounds = [(_index(bench, aten), bench.time(search)) for _ in range(bench.runs + 1)]
     indexing, searching = map(median, zip(*rounds[1:], strict=True))

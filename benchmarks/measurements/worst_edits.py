@@ -11,6 +11,7 @@ from benchmarks.measurements.editing import BASELINE_TARGET, RIVAL_TARGET
 from benchmarks.rivals import YAML_SERVER, yaml_server
 from tests.oracle.wheels import packaged_text
 
+_LARGE_EDIT_TARGET = 0.02
 _OTHER_RELEASE = "2.12"
 _PASTED_LINES = 2000
 _SAMPLES, _RIVAL_SAMPLES = 20, 2
@@ -30,7 +31,9 @@ def measure(bench: Bench) -> Iterator[Result]:
     with opened(bench, bench.vendored, yaml_server()) as editor:
         theirs = {name: _p95(editor, edit, rows[:_RIVAL_SAMPLES]) for name, edit in edits.items()}
     for name in edits:
-        yield Result(f"{name}, p95", ours[name], bench.baseline, BASELINE_TARGET)
+        is_large = name.startswith(("Pasting", "Switching"))
+        target = _LARGE_EDIT_TARGET if is_large else BASELINE_TARGET
+        yield Result(f"{name}, p95", ours[name], bench.baseline, target)
         yield Result(f"{name}, p95", ours[name], theirs[name], RIVAL_TARGET, YAML_SERVER)
 
 

@@ -3,26 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Protocol
 
-from oplens_grammar.aten.schema import Argument, element, list_size
+from oplens_grammar.aten.schema import Argument, Schema, element, list_size
+
+_LIST_CLASSES = {"int": "at::IntArrayRef", "Dimname": "at::DimnameList"}
 
 
 class CppFacts(Protocol):
     """What differs between releases."""
 
+    def __hash__(self) -> int: ...
     @property
     def cpp_types(self) -> Mapping[str, str]: ...
     @property
     def cpp_defaults(self) -> Mapping[str, str]: ...
     @property
     def cpp_optional(self) -> str: ...
+    @property
+    def has_symint_functions(self) -> bool: ...
+    @property
+    def counts_symint_returns(self) -> bool: ...
+    @property
+    def wraps_symint_defaults(self) -> bool: ...
+    @property
+    def has_public_list_refs(self) -> bool: ...
 
 
 class NoCppTypeError(Exception):
     """The message says why, for the user."""
 
 
+def has_symint_form(schema: Schema, facts: CppFacts) -> bool:
+    """Whether the operator has `_symint` functions beside those that take plain integers."""
+    returns = schema.returns if facts.counts_symint_returns else ()
+    is_symbolic = schema.has_symint or any(each.base == "SymInt" for each in returns)
+    return is_symbolic and facts.has_symint_functions
+
+
+@lru_cache(maxsize=1024)
 def argument_type(
     type_: str, facts: CppFacts, *, symint: bool, by_reference: bool = False, ilist: bool = False
 ) -> str:
@@ -39,21 +59,24 @@ def argument_type(
     if type_ in ("Tensor?", "Scalar?"):
         return f"const {facts.cpp_optional}<at::{type_[:-1]}> &"
     inner = element(type_)
+    symint = symint or not facts.has_symint_functions
     symbolic = "Sym" if symint and type_.startswith("SymInt") else ""
     if type_.endswith("?"):
-        if inner.endswith("]") and element(inner) in ("int", "SymInt"):
+        with_own_class = ("int", "SymInt") if facts.has_symint_functions else ("int",)
+        if inner.endswith("]") and element(inner) in with_own_class:
             return f"at::Optional{symbolic}IntArrayRef"
         return f"{facts.cpp_optional}<{argument_type(inner, facts, symint=symint, ilist=ilist)}>"
-    if inner in ("int", "SymInt"):
+    if inner == "SymInt":
         return "c10::SymIntArrayRef" if symbolic else "at::IntArrayRef"
     if inner == "Tensor":
-        return "const at::ITensorListRef &" if ilist else "at::TensorList"
+        is_list_ref = ilist and facts.has_public_list_refs
+        return "const at::ITensorListRef &" if is_list_ref else "at::TensorList"
     if inner == "Tensor?":
         return f"const c10::List<{facts.cpp_optional}<at::Tensor>> &"
+    if inner in _LIST_CLASSES:
+        return _LIST_CLASSES[inner]
     if inner == "Scalar":
         return "at::ArrayRef<at::Scalar>"
-    if inner == "Dimname":
-        return "at::DimnameList"
     return f"at::ArrayRef<{argument_type(inner, facts, symint=symint, ilist=ilist)}>"
 
 
@@ -70,13 +93,11 @@ def structured_type(type_: str, facts: CppFacts) -> str:
         if inner.endswith("]") and element(inner) == "int":
             return "at::OptionalIntArrayRef"
         return f"{facts.cpp_optional}<{structured_type(inner, facts)}>"
-    lists = {
-        "Tensor": "const at::ITensorListRef &",
-        "Tensor?": "at::IOptTensorListRef",
-        "int": "at::IntArrayRef",
-        "Dimname": "at::DimnameList",
-    }
-    return lists.get(inner) or f"at::ArrayRef<{structured_type(inner, facts)}>"
+    if inner == "Tensor":
+        return "const at::ITensorListRef &" if facts.has_public_list_refs else "at::ITensorListRef"
+    if inner == "Tensor?":
+        return "at::IOptTensorListRef"
+    return _LIST_CLASSES.get(inner) or f"at::ArrayRef<{structured_type(inner, facts)}>"
 
 
 def return_type(type_: str, facts: CppFacts, reference: str = "") -> str:
@@ -115,7 +136,8 @@ def default_value(default: str, type_: str, facts: CppFacts, *, symint: bool) ->
     if type_.endswith("]"):
         if default.startswith("[") and default.endswith("]"):
             return f"{{{default[1:-1]}}}"
-        if symint and default.isdigit() and element(type_) == "SymInt":
+        is_one_symint = symint and default.isdigit() and element(type_) == "SymInt"
+        if is_one_symint and facts.wraps_symint_defaults:
             return f"c10::SymInt({default})"
         if not list_size(type_):
             raise NoCppTypeError("a list of no fixed size needs a default in brackets")
@@ -133,7 +155,7 @@ def _value_type(type_: str, facts: CppFacts, symint: bool) -> str | None:
     if inner == type_:
         if type_ in ("Tensor", "Scalar"):
             return None
-        if type_ == "SymInt" and not symint:
+        if type_ == "SymInt" and not symint and facts.has_symint_functions:
             return "int64_t"
         if type_ not in facts.cpp_types:
             raise NoCppTypeError("torchgen can parse it, but generates no C++ for it")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from oplens_codegen import stubs
 from oplens_codegen.cpp_types import NoCppTypeError
@@ -13,7 +13,7 @@ from oplens_grammar.tokens import quoted
 _RUNTIME = "torch::executor"
 _TENSOR = f"{_RUNTIME}::Tensor"
 _CONTEXT = Parameter(f"{_RUNTIME}::KernelRuntimeContext &", "context")
-_HEADER = "executorch/runtime/kernel/kernel_includes.h"
+_HEADER = "<executorch/runtime/kernel/kernel_includes.h>"
 _VALUES = {
     "int": "int64_t",
     "SymInt": "int64_t",
@@ -22,6 +22,10 @@ _VALUES = {
     "str": "std::string_view",
     "ScalarType": f"{_RUNTIME}::ScalarType",
     "MemoryFormat": f"{_RUNTIME}::MemoryFormat",
+}
+_IN_ATEN = {
+    f"{_RUNTIME}::ArrayRef<bool>": "std::array<bool>",
+    f"{_RUNTIME}::ArrayRef<std::optional<{_TENSOR}>>": "const c10::List<std::optional<Tensor>> &",
 }
 
 
@@ -39,16 +43,34 @@ def kernel_signature(
     return Signature(types[0] if len(types) == 1 else several, scope, name, (_CONTEXT, *parameters))
 
 
+def without_context(signature: Signature) -> Signature:
+    """The other overload that is declared. ATen mode calls it, with some types of its own."""
+    parameters = (
+        each._replace(type=f"{each.type} | {_IN_ATEN[each.type]}")
+        if each.type in _IN_ATEN
+        else each
+        for each in signature.parameters[1:]
+    )
+    return signature._replace(parameters=tuple(parameters))
+
+
 def kernel_definition(schema: Schema, signature: Signature) -> stubs.Definition:
     """A kernel that compiles, and fails its context when called."""
-    return stubs.Definition(_shortened(signature), _body(schema, signature), (schema.text,))
+    body = [
+        f'  ET_LOG(Error, "{signature.name} is not implemented");',
+        f"  {_CONTEXT.name}.fail({_RUNTIME}::Error::NotImplemented);",
+    ]
+    if results := [_result(schema, each) for each in schema.returns]:
+        value = results[0] if len(results) == 1 else f"{{{', '.join(results)}}}"
+        body.append(f"  return {value};")
+    return stubs.Definition(_shortened(signature), tuple(body), (schema.text,))
 
 
-def kernel_source(definitions: Sequence[stubs.Definition], reserved: Collection[str]) -> str:
+def kernel_source(definitions: Sequence[stubs.Definition]) -> stubs.Source:
     """Raises NotCppError."""
     returned = " ".join(each.signature.returns for each in definitions)
-    standard = [f"#include <{name}>" for name in ("tuple", "vector") if f"std::{name}" in returned]
-    return stubs.source_text([stubs.include(_HEADER), *standard], definitions, (), reserved)
+    standard = [f"<{name}>" for name in ("tuple", "vector") if f"std::{name}" in returned]
+    return stubs.checked_source(stubs.Includes([_HEADER, *standard]), definitions, ())
 
 
 def _value_type(type_: str) -> str | None:
@@ -109,18 +131,6 @@ def _shortened(signature: Signature) -> Signature:
     return signature._replace(
         returns=signature.returns.replace(prefix, ""), parameters=tuple(parameters)
     )
-
-
-def _body(schema: Schema, signature: Signature) -> tuple[str, ...]:
-    lines = (
-        f'  ET_LOG(Error, "{signature.name} is not implemented");',
-        f"  {_CONTEXT.name}.fail({_RUNTIME}::Error::NotImplemented);",
-    )
-    results = [_result(schema, each) for each in schema.returns]
-    if not results:
-        return lines
-    value = results[0] if len(results) == 1 else f"{{{', '.join(results)}}}"
-    return (*lines, f"  return {value};")
 
 
 def _result(schema: Schema, returned: Argument) -> str:

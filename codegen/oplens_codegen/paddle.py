@@ -2,32 +2,20 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from oplens_grammar.paddle.entry import PaddleEntry
 from oplens_grammar.paddle.fields import Parameter
 
 _RENAMED = {"str": "std::string", "Scalar[]": "std::vector<phi::Scalar>"}
 _BY_REFERENCE = ("Tensor", "Scalar", "IntArray", "Place", "std::", "paddle::")
+_WIDTH = 88
 
 
-class Declaration(NamedTuple):
-    returns: str
-    name: str
-    parameters: list[str]
-
-    def text(self, width: int | None = None) -> str:
-        """With a parameter on each line, if one line would be wider than `width`."""
-        line = f"{self.returns} {self.name}({', '.join(self.parameters)});"
-        if width is None or len(line) <= width:
-            return line
-        return f"{self.returns} {self.name}(\n    " + ",\n    ".join(self.parameters) + ");"
-
-
-def declarations(entry: PaddleEntry) -> list[Declaration]:
+def declarations(entry: PaddleEntry) -> list[str]:
     """The plain function, then the in-place one. Either may be absent."""
     if entry.is_backward:
-        return [_backward(entry)] if _has_own_gradient_function(entry) else []
+        # Where the gradient is a forward operator, autograd calls that one directly.
+        is_own = entry.invoke is None or entry.invoke.function.text.endswith(("_grad", "_impl"))
+        return [_backward(entry)] if is_own else []
     found = [] if entry.name.endswith("_") else [_forward(entry, entry.name, {})]
     if entry.inplace and not entry.invoke:
         written = {pair.output.text: pair.input.text for pair in entry.inplace}
@@ -63,7 +51,7 @@ def _parameter(parameter: Parameter, optional: set[str], is_written: bool = Fals
     return f"{type_} {name}"
 
 
-def _forward(entry: PaddleEntry, name: str, written: dict[str, str]) -> Declaration:
+def _forward(entry: PaddleEntry, name: str, written: dict[str, str]) -> str:
     """`written` gives the input that each in-place output is stored in."""
     optional, hidden = _names(entry, "optional"), _names(entry, "intermediate")
     parameters = [
@@ -78,18 +66,20 @@ def _forward(entry: PaddleEntry, name: str, written: dict[str, str]) -> Declarat
         elif output.name.text not in hidden:
             results.append(_value_type(output.type.text))
     returns = results[0] if len(results) == 1 else f"std::tuple<{', '.join(results)}>"
-    return Declaration(returns, name, parameters)
+    return _declaration(returns, name, parameters)
 
 
-def _has_own_gradient_function(entry: PaddleEntry) -> bool:
-    """Where the gradient is a forward operator, autograd calls that one directly."""
-    return entry.invoke is None or entry.invoke.function.text.endswith(("_grad", "_impl"))
-
-
-def _backward(entry: PaddleEntry) -> Declaration:
+def _backward(entry: PaddleEntry) -> str:
     optional = _names(entry, "optional")
     parameters = [_parameter(each, optional) for each in entry.signature.parameters]
     for output in entry.signature.outputs:
         pointer = "std::vector<Tensor*>" if output.type.text == "Tensor[]" else "Tensor*"
         parameters.append(f"{pointer} {output.name.text}")
-    return Declaration("void", entry.name, parameters)
+    return _declaration("void", entry.name, parameters)
+
+
+def _declaration(returns: str, name: str, parameters: list[str]) -> str:
+    line = f"{returns} {name}({', '.join(parameters)});"
+    if len(line) <= _WIDTH:
+        return line
+    return f"{returns} {name}(\n    " + ",\n    ".join(parameters) + ");"

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from oplens_codegen.cpp_types import CppFacts, argument_type, default_value, returns_type
+from oplens_codegen.cpp_types import (
+    CppFacts,
+    argument_type,
+    default_value,
+    has_symint_form,
+    returns_type,
+)
 from oplens_grammar.aten.schema import Argument, Schema
 
 
@@ -80,13 +86,14 @@ def public_signatures(operator: CppOperator, *, method: bool) -> list[Signature]
             tuple(_parameters(operator, method, faithful, symint)),
             is_const=method,
         )
-        for symint in ((False, True) if schema.has_symint else (False,))
+        for symint in ((False, True) if has_symint_form(schema, operator.facts) else (False,))
         for faithful in ((False, True) if schema.outs or schema.tensor_options else (False,))
     ]
 
 
 def _name(operator: CppOperator, faithful: bool, symint: bool) -> str:
-    name = operator.schema.name.stem + ("_symint" if symint else "")
+    name = operator.schema.name.stem + operator.schema.name.cpp_suffix
+    name += "_symint" if symint else ""
     if operator.schema.outs:
         name += "_outf" if faithful else "_out"
     return f"__dispatch_{name}" if operator.manual_binding else name

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from oplens_codegen.signatures import Signature
+from oplens_grammar.cpp.keywords import CPP_KEYWORDS
 from oplens_grammar.tokens import quoted
 
+PER_OPERATOR = "AT_PER_OPERATOR_HEADERS"
 _WIDTH = 80
 _HEADER = re.compile(r"[\w/]+\.h", re.ASCII)
 _NAME_IN_AT = re.compile(r"\bat::(\w+)")
@@ -35,23 +37,69 @@ class Definition(NamedTuple):
     """For a member of a generated class: what stands for its return type, class and name."""
     prefix: str = ""
     """C++ that comes before the return type."""
+    is_member: bool = False
+    """Whether the last part of its scope is a class."""
+    verbatim: tuple[str, ...] = ()
+    """The lines to write, for what is no function with a body: a declaration or a registration."""
 
     @property
     def namespace(self) -> str:
         scope = self.signature.scope
-        return scope.rpartition("::")[0] if self.macro else scope
+        return scope.rpartition("::")[0] if self.macro or self.is_member else scope
+
+    @property
+    def name(self) -> str:
+        """As it is written inside its namespace."""
+        return self.macro or self.signature.qualified_name.removeprefix(f"{self.namespace}::")
+
+
+class Includes(NamedTuple):
+    """Headers, each in its brackets or quotes."""
+
+    always: Sequence[str]
+    whole: Sequence[str] = ()
+    per_operator: Sequence[str] = ()
+    """They replace `whole` in a build with a header for each operator."""
+
+    @property
+    def lines(self) -> list[str]:
+        always, whole, per_operator = ([f"#include {each}" for each in part] for part in self)
+        if not per_operator:
+            return always
+        choice = [f"#ifndef {PER_OPERATOR}", *whole, "#else", *per_operator, "#endif"]
+        return [*always, "", *choice] if always else choice
+
+
+class Source(NamedTuple):
+    """The parts of a C++ file. Definitions of one namespace stand together."""
+
+    includes: Includes
+    definitions: Sequence[Definition]
+    notes: Sequence[str]
+
+    @property
+    def comments(self) -> list[str]:
+        return list(map(_comment, self.notes))
+
+    @property
+    def text(self) -> str:
+        """Only the notes, if there is nothing to define."""
+        parts = [self.comments, self.includes.lines if self.definitions else []]
+        for namespace, members in groupby(self.definitions, lambda each: each.namespace):
+            parts += in_namespace(namespace, members)
+        return paragraphs(parts) + "\n"
 
 
 def not_implemented(what: str) -> tuple[str, ...]:
-    message = _string_literal(f"{what} is not implemented")
-    return tuple(_call("  TORCH_CHECK_NOT_IMPLEMENTED", ["false", message], ";", "      "))
+    message = string_literal(f"{what} is not implemented")
+    return tuple(call_lines("  TORCH_CHECK_NOT_IMPLEMENTED", ["false", message], ";", "      "))
 
 
 def not_implemented_on_any_device(what: str) -> tuple[str, ...]:
     """For a function that is also compiled for a GPU, where nothing can be thrown."""
     return (
         "#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)",
-        f"  CUDA_KERNEL_ASSERT(false && {_string_literal(f'{what} is not implemented')});",
+        f"  CUDA_KERNEL_ASSERT(false && {string_literal(f'{what} is not implemented')});",
         "  return {};",
         "#else",
         *not_implemented(what),
@@ -64,55 +112,57 @@ def structured_macro(kind: str, name: str, overload: str = "") -> str:
     return f"TORCH_{kind}_FUNC2({name}, {overload})" if overload else f"TORCH_{kind}_FUNC({name})"
 
 
-def aten_includes(definitions: Sequence[Definition], roots: Collection[str]) -> list[str]:
+def aten_includes(definitions: Sequence[Definition], roots: Collection[str]) -> Includes:
     """`roots` are the names under which `ATen/ops` declares the definitions."""
+    per_operator = [_header(f"ATen/ops/{root}_native.h") for root in sorted(roots)]
+    return Includes(type_headers(definitions), ["<ATen/NativeFunctions.h>"], per_operator)
+
+
+def type_headers(definitions: Sequence[Definition]) -> list[str]:
+    """Those of the ATen types that the definitions take."""
     types = " ".join(each.type for one in definitions for each in one.signature.parameters)
     extra = [header for name, header in _TYPE_HEADERS.items() if name in types]
-    return [
-        *map(include, sorted(["ATen/core/Tensor.h", *extra])),
-        "",
-        "#ifndef AT_PER_OPERATOR_HEADERS",
-        include("ATen/NativeFunctions.h"),
-        "#else",
-        *(include(f"ATen/ops/{root}_native.h") for root in sorted(roots)),
-        "#endif",
-    ]
+    return list(map(_header, sorted(["ATen/core/Tensor.h", *extra])))
 
 
-def include(header: str) -> str:
-    if not _HEADER.fullmatch(header):
-        raise NotCppError(f"{quoted(header)} cannot be the name of a header")
-    return f"#include <{header}>"
-
-
-def check_name(name: str, reserved: Collection[str] = ()) -> None:
-    if name in reserved:
-        raise NotCppError(f"{quoted(name)} is a C++ keyword")
+def check_name(name: str) -> None:
     if not (name.isascii() and name.isidentifier()):
         raise NotCppError(f"{quoted(name)} is not a C++ identifier")
 
 
-def source_text(
-    includes: Sequence[str],
-    definitions: Sequence[Definition],
-    notes: Sequence[str],
-    reserved: Collection[str],
-) -> str:
-    """Only the notes, if there is nothing to define. Raises NotCppError."""
-    parts = [list(map(_comment, notes)), list(includes) if definitions else []]
-    for namespace, members in groupby(definitions, lambda each: each.namespace):
-        parts.append([f"namespace {namespace} {{"])
-        for definition in members:
-            _check_names(definition.signature, reserved)
-            parts.append(list(_lines(definition)))
-        parts.append([f"}} // namespace {namespace}"])
-    return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
+def checked_source(
+    includes: Includes, definitions: Sequence[Definition], notes: Sequence[str]
+) -> Source:
+    """Raises NotCppError."""
+    for definition in definitions:
+        _check_names(definition.signature)
+    return Source(includes, definitions, notes)
 
 
-def _check_names(signature: Signature, reserved: Collection[str]) -> None:
+def in_namespace(namespace: str, definitions: Iterable[Definition]) -> list[list[str]]:
+    """Paragraphs of lines. An empty name opens no namespace."""
+    parts = [list(_lines(each)) for each in definitions]
+    if not namespace:
+        return parts
+    return [[f"namespace {namespace} {{"], *parts, [f"}} // namespace {namespace}"]]
+
+
+def paragraphs(parts: Iterable[Sequence[str]]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+
+def _header(name: str) -> str:
+    if not _HEADER.fullmatch(name):
+        raise NotCppError(f"{quoted(name)} cannot be the name of a header")
+    return f"<{name}>"
+
+
+def _check_names(signature: Signature) -> None:
     names = [each.name for each in signature.parameters]
     for name in (*signature.scope.split("::"), signature.name, *names):
-        check_name(name, reserved)
+        if name in CPP_KEYWORDS:
+            raise NotCppError(f"{quoted(name)} is a C++ keyword")
+        check_name(name)
     seen = set()
     for name in names:
         if name in seen:
@@ -121,6 +171,9 @@ def _check_names(signature: Signature, reserved: Collection[str]) -> None:
 
 
 def _lines(definition: Definition) -> Iterator[str]:
+    if definition.verbatim:
+        yield from definition.verbatim
+        return
     signature = definition.signature
     names = [each.name for each in signature.parameters]
     hiding = {signature.name, *names}
@@ -132,16 +185,16 @@ def _lines(definition: Definition) -> Iterator[str]:
         return type_.replace("::std::", "std::").replace(" &", "&").replace(",", ", ")
 
     yield from map(_comment, definition.comments)
-    head = definition.macro or f"{definition.prefix}{spelt(signature.returns)} {signature.name}"
+    head = definition.macro or f"{definition.prefix}{spelt(signature.returns)} {definition.name}"
     parameters = [f"{spelt(each.type)} {each.name}" for each in signature.parameters]
-    yield from _call(head, parameters, " {", "    ")
+    yield from call_lines(head, parameters, " {", "    ")
     # Keeps -Wunused-parameter quiet without touching the signature.
     yield from (f"  (void){name};" for name in names)
     yield from definition.body
     yield "}"
 
 
-def _call(head: str, arguments: Sequence[str], tail: str, indent: str) -> list[str]:
+def call_lines(head: str, arguments: Sequence[str], tail: str, indent: str) -> list[str]:
     line = f"{head}({', '.join(arguments)}){tail}"
     if len(line.rpartition("\n")[2]) <= _WIDTH or not arguments:
         return [line]
@@ -155,7 +208,7 @@ def _comment(text: str) -> str:
     return f"// {shown}." if shown.endswith(("\\", "??/")) else f"// {shown}"
 
 
-def _string_literal(text: str) -> str:
+def string_literal(text: str) -> str:
     encoded = text.encode("utf-8", "replace")
     plain = (chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in encoded)
     return f'"{"".join(plain)}"'

@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 BOM = "\ufeff"
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
 
-_LINE_END = re.compile(r"\r\n?|\n")
+LINE_END = re.compile(r"\r\n?|\n")
+_LONE_CR = re.compile(r"\r(?!\n)")
 _CHECKPOINT_GAP = 4096
 _CHUNK = 32_768
 _MOST_ANCESTORS = 8
@@ -92,12 +93,16 @@ class Buffer:
         index = bisect_right(self._offsets, offset) - 1
         start, end = self.line_at(offset)
         line = self._lines[index] + self._count_line_ends(self._offsets[index], start)
-        return Position(line, _width(self.text[start : min(offset, end)], encoding))
+        return Position(line, width(self.text[start : min(offset, end)], encoding))
+
+    def line_number(self, offset: int) -> int:
+        """Counted from 1, as messages give it."""
+        return self.position(offset).line + 1
 
     def range(self, span: Span, encoding: Encoding = "utf-32") -> tuple[Position, Position]:
         start, inside = self.position(span.start, encoding), self.text[span.start : span.end]
         if inside.isprintable():
-            return start, Position(start.line, start.column + _width(inside, encoding))
+            return start, Position(start.line, start.column + width(inside, encoding))
         return start, self.position(span.end, encoding)
 
     def offset(self, position: Position, encoding: Encoding = "utf-32") -> int:
@@ -108,7 +113,7 @@ class Buffer:
             return start + min(position.column, len(content))
         remaining = position.column
         for index, character in enumerate(content):
-            remaining -= _width(character, encoding)
+            remaining -= width(character, encoding)
             if remaining < 0:
                 return start + index
         return end
@@ -120,7 +125,7 @@ class Buffer:
         index = bisect_right(self._lines, number) - 1
         start, skip = self._offsets[index], number - self._lines[index]
         if skip:
-            found = next(islice(_LINE_END.finditer(self.text, start), skip - 1, None), None)
+            found = next(islice(LINE_END.finditer(self.text, start), skip - 1, None), None)
             start = found.end() if found else len(self.text)
         return Span(start, _line_end(self.text, start))
 
@@ -144,7 +149,7 @@ class Buffer:
         return ends
 
     def _add_checkpoint(self) -> bool:
-        found = _LINE_END.search(self.text, self._offsets[-1] + _CHECKPOINT_GAP)
+        found = LINE_END.search(self.text, self._offsets[-1] + _CHECKPOINT_GAP)
         if found:
             ends = self._count_line_ends(self._offsets[-1], found.end())
             self._lines.append(self._lines[-1] + ends)
@@ -166,6 +171,12 @@ def line_at(text: str, offset: int) -> Span:
         offset -= 1
     start = text.rfind("\n", 0, offset) + 1
     return Span(text.rfind("\r", start, offset) + 1 or start, _line_end(text, offset))
+
+
+def match_end(pattern: re.Pattern[str], text: str, at: int = 0) -> int:
+    """Where a match at `at` ends; `at` itself if there is none."""
+    found = pattern.match(text, at)
+    return found.end() if found else at
 
 
 def common_ends(
@@ -194,13 +205,19 @@ def _chunked(text: str) -> list[str]:
 
 
 def _line_end(text: str, offset: int) -> int:
-    found = _LINE_END.search(text, offset)
+    found = LINE_END.search(text, offset)
     return found.start() if found else len(text)
 
 
-def _width(text: str, encoding: Encoding) -> int:
+def width(text: str, encoding: Encoding) -> int:
+    """In the code units of the encoding."""
     if encoding == "utf-32" or text.isascii():
         return len(text)
     if encoding == "utf-8":
         return len(text.encode("utf-8", "surrogatepass"))
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def without_lone_cr(text: str) -> str:
+    """Each line then ends in LF or CRLF, and every offset stays."""
+    return _LONE_CR.sub("\n", text) if "\r" in text else text

@@ -43,6 +43,10 @@ def quoted(text: str) -> str:
     return f"`{text}`" if len(text) <= 240 else f"`{text[:120]}…`"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def odd_space(text: str, span: Span, kind: str) -> Problem | None:
     """A character that looks like a space and is none, as pasted from a web page or a chat."""
     for at in range(span.start, span.end):

@@ -6,6 +6,8 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 COMMAND = str(Path(sysconfig.get_path("scripts")) / "oplens")
 NATIVE = "native_functions.yaml"
 
@@ -29,6 +31,20 @@ def oplens(folder, *words, stdin="", **variables):
         capture_output=True,
         encoding="utf-8",
         timeout=60,
+    )
+
+
+def limited(size, folder, *words, unbuffered="", **streams):
+    """Runs it with a limit, in bytes, on the size of files."""
+    resource = pytest.importorskip("resource", reason="needs POSIX limits")
+    return subprocess.run(
+        [COMMAND, *words],
+        cwd=folder,
+        env=environment(PYTHONUNBUFFERED=unbuffered, PYTHONDONTWRITEBYTECODE="1"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        encoding="utf-8",
+        timeout=60,
+        **{"input": CLEAN, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams},
     )
 
 

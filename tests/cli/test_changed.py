@@ -1,6 +1,7 @@
 import pytest
 
 from tests.cli.running import CLEAN, ERROR, NATIVE, assert_refused, findings, oplens, write
+from tests.generation.projects import copy_of_torchgen
 from tests.repositories import commit
 
 FORMULA = "- name: glow(Tensor self) -> Tensor\n  self: grad\n"
@@ -25,6 +26,28 @@ def test_dependent_files_are_checked_and_no_others(tmp_path, store):
     assert {each["path"] for each in findings(tmp_path, "--changed", NATIVE)} == {
         "derivatives.yaml"
     }
+
+
+def test_a_change_to_torchgen_checks_each_file_that_reads_it(tmp_path):
+    model = copy_of_torchgen(tmp_path / "pytorch") / "torchgen/model.py"
+    natives = {f"pytorch/{folder}/{NATIVE}": KERNEL.replace("CPU", "MkldnnCPU") for folder in "ab"}
+    commit(tmp_path, natives | {f"apart/{NATIVE}": ERROR, "pytorch/torchgen/unread.py": ""})
+    assert findings(tmp_path, "--changed", model) == []
+    model.write_text(model.read_text("utf-8").replace("MkldnnCPU", "OnednnCPU"), "utf-8")
+    assert {each["path"] for each in findings(tmp_path, "--changed", model)} == set(natives)
+    assert findings(tmp_path, "--changed", "pytorch/torchgen/unread.py") == []
+
+
+def test_so_does_a_change_to_the_allow_list(tmp_path):
+    script = "test/forward_backward_compatibility/check_forward_backward_compatibility.py"
+    allowing = 'ALLOW_LIST = [("aten::glow", datetime.date(9999, 1, 1))]\n'
+    commit(tmp_path, {NATIVE: CLEAN, script: allowing})
+    write(tmp_path, {NATIVE: CLEAN.replace("self", "self, int times")})
+    assert findings(tmp_path, "--changed", "--base=HEAD", script) == []
+    write(tmp_path, {script: "ALLOW_LIST = []\n"})
+    assert [each["path"] for each in findings(tmp_path, "--changed", "--base=HEAD", script)] == [
+        NATIVE
+    ]
 
 
 def test_a_dependent_file_is_not_fixed(tmp_path):

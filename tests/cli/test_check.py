@@ -106,7 +106,7 @@ def test_a_rule_that_raises_is_one_line_and_hides_no_other(tmp_path):
     write(tmp_path, {NATIVE: ERROR + "- one\n- two\n"})
     program = """if True:
         from oplens.cli.main import run
-        from oplens.engine.yaml_rules import not_an_entry
+        from oplens.engine.lint.yaml_rules import not_an_entry
         object.__setattr__(not_an_entry, "function", lambda block: 1 / 0)
         run()
     """

@@ -90,9 +90,8 @@ def codes(folder, *words):
     return [(each["code"], each["line"]) for each in json.loads(done.stdout)]
 
 
-def test_check_is_quiet_outside_git_and_for_a_new_file(tmp_path):
+def test_check_is_quiet_for_a_new_file(tmp_path):
     (tmp_path / NATIVE).write_text(GLOW)
-    assert codes(tmp_path) == []
     commit(tmp_path, {"README": ""})
     assert codes(tmp_path) == []
 

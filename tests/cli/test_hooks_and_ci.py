@@ -99,6 +99,20 @@ def test_lintrunner(project):
     assert (project / NATIVE).read_text() == KERNEL + FIXED.replace("glow", "tint")
 
 
+def test_lintrunner_with_only_new_findings(project):
+    page = (ROOT / "docs/ci.md").read_text("utf-8")
+    config = re.search(r"For lintrunner.*?```toml\n(.*?)```", page, re.DOTALL)[1]
+    old = KERNEL + FIXABLE.replace("glow", "tint")
+    commit(project, {".lintrunner.toml": config, NATIVE: old})
+    git(project, "update-ref", "refs/remotes/origin/main", "HEAD")
+    run(project, "lintrunner", "--all-files")
+
+    write(project, {NATIVE: old + FIXABLE.replace("glow", "dye")})
+    run(project, "lintrunner", NATIVE, status=1)
+    run(project, "lintrunner", "-a", NATIVE)
+    assert (project / NATIVE).read_text() == old + FIXED.replace("glow", "dye")
+
+
 def test_the_workflow_fits_githubs_schema(project):
     write(project, {"workflow.yml": snippet(".github/workflows/oplens.yml")})
     run(project, "check-jsonschema", "--builtin-schema", "github-workflows", "workflow.yml")

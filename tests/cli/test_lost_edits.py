@@ -47,13 +47,13 @@ def contents(folder):
 @each_command
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupted_run_tidies_up_and_says_so(tmp_path, command, text, name):
-    write(tmp_path, {"a.yaml": text, "b.yaml": text})
+    write(tmp_path, {"a.yaml": text, "b.yaml": text, "c.yaml": text})
     number = getattr(signal, name).value
     preparation = (
         STOP_AT_SECOND_FILE.format(number) + "signal.signal(signal.SIGHUP, signal.SIG_DFL)"
     )
     result = run_after(preparation, tmp_path, command)
-    assert contents(tmp_path) == {"a.yaml": CLEAN, "b.yaml": text}
+    assert contents(tmp_path) == {"a.yaml": CLEAN, "b.yaml": CLEAN, "c.yaml": text}
     (line,) = result.stderr.splitlines()
     assert (result.returncode, "interrupted" in line) == (128 + number, True)
 

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -88,9 +89,28 @@ def test_generated_kernels_need_no_definition(tmp_path):
     assert missing(tmp_path, {NATIVE: text, "a.cpp": source("glow_cpu")}) == []
 
 
-def test_a_copy_with_few_of_its_sources_is_left_alone(tmp_path):
-    text = "".join(entry(f"glow{n}", CPU=f"glow{n}_cpu") for n in range(30))
-    assert missing(tmp_path, {NATIVE: text, "a.cpp": source("glow0_cpu")}) == []
+@pytest.mark.parametrize(
+    ("key", "count", "cpp"),
+    [("CPU", 30, "a.cpp"), ("CPU", 15, "a.cpp"), ("XPU", 15, "a.cpp"), ("CPU", 3, "tests/a.cpp")],
+)
+def test_a_copy_with_few_of_its_sources_is_left_alone(tmp_path, key, count, cpp):
+    device = key.lower()
+    text = "".join(entry(f"glow{n}", **{key: f"glow{n}_{device}"}) for n in range(count))
+    assert missing(tmp_path, {NATIVE: text, cpp: source(f"glow0_{device}")}) == []
+
+
+@pytest.mark.parametrize(
+    ("count", "cpp", "warnings"), [(3, "a.cpp", 2), (15, "a.cpp", 0), (3, "tests/a.cpp", 0)]
+)
+def test_executorch_kernels_are_missed_only_in_their_own_sources(tmp_path, count, cpp, warnings):
+    text = "".join(
+        f"- func: lamp::glow{n}.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)\n"
+        f"  kernels:\n    - arg_meta: null\n      kernel_name: lamp::glow{n}_out\n"
+        for n in range(count)
+    )
+    write(tmp_path, {"custom_ops.yaml": text, cpp: source("glow0_out").replace("at::", "lamp::")})
+    result = oplens(tmp_path, "check", "--format", "json", "--ignore", "ET091", "custom_ops.yaml")
+    assert [each["code"] for each in json.loads(result.stdout)] == ["ET090"] * warnings
 
 
 def test_a_checkout_holds_only_some_kernels_of_an_external_backend(tmp_path):

@@ -1,7 +1,7 @@
 from oplens.dialects import DIALECTS
-from oplens.engine.diagnostics import Rule, Severity
-from oplens.engine.rule_docs import rule_markdown
-from oplens.engine.settings import all_rules
+from oplens.engine.dialect.settings_reader import all_rules
+from oplens.engine.lint.diagnostics import Rule, Severity
+from oplens.engine.lint.rule_docs import rule_markdown
 from scripts import make_rule_docs
 from tests.cli.running import assert_refused, oplens
 
@@ -36,5 +36,6 @@ def test_each_file_of_an_example_has_its_own_block():
 
 
 def test_the_manual_is_current():
-    current = make_rule_docs.PAGE.read_text(encoding="utf-8") == make_rule_docs.page()
+    paths = [make_rule_docs.DOCS / "rules.md", *make_rule_docs.FOLDER.glob("*.md")]
+    current = {path: path.read_text(encoding="utf-8") for path in paths} == make_rule_docs.pages()
     assert current, "run: python scripts/make_rule_docs.py"

@@ -1,6 +1,12 @@
+import subprocess
+from itertools import product
 from pathlib import Path
+from random import Random
+
+import pytest
 
 from tests.cli.running import ERROR, NATIVE, assert_refused, findings, oplens, write
+from tests.repositories import git
 
 
 def checked(folder, *words):
@@ -35,6 +41,21 @@ def test_nested_gitignore_files(tmp_path):
     assert checked(tmp_path, "build", "top.yaml") == ["build/a.yaml", "top.yaml"]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_walk_leaves_out_what_git_does(tmp_path, seed):
+    random, folders = Random(seed), ("", "gen/", "a b/", "gen/lib/", "lib/", "lib/gen/")
+    names = ("a.yaml", "ab.yaml", "b.yml", "gen.yaml", "a b.yaml")
+    write(tmp_path, dict.fromkeys(map("".join, product(folders, names)), ERROR))
+    starts = ("", "", "/", "**/", "*/", "gen/", "/lib/", "a\\ b/", "g[e]n/", "l?b/", "gen/**/")
+    ends = (*names, "*.yml", "a*", "?.yaml", "[ab].y*ml", "lib/", "gen", "*b.yaml  ", "*.ya[m]l")
+    lines = [random.choice(starts) + random.choice(ends) for _ in range(6)]
+    write(tmp_path, {".gitignore": "\n".join([*lines, "!ab.yaml"])})
+    git(tmp_path, "init")
+    command = ["git", "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore", "*ml"]
+    kept = subprocess.check_output(command, cwd=tmp_path, text=True).split("\0")[:-1]
+    assert sorted(checked(tmp_path)) == sorted(kept)
+
+
 def test_a_gitignore_outside_the_repository_does_not_count(tmp_path):
     write(tmp_path, {".gitignore": "*.yaml", "repo/.git/HEAD": "", "repo/src/ops.yaml": ERROR})
     assert checked(tmp_path / "repo/src") == ["ops.yaml"]
@@ -64,3 +85,9 @@ def test_a_list_of_paths(tmp_path):
     write(tmp_path, {"a b.yaml": ERROR, "c.yaml": ERROR, "list": "a b.yaml\r\n\r\n", "none": ""})
     assert checked(tmp_path, "@list") == ["a b.yaml"]
     assert checked(tmp_path, "@none") == []
+
+
+def test_named_code_with_nothing_to_check_gets_no_word(tmp_path):
+    write(tmp_path, {"plain.py": "print(1)\n", "plain.cpp": "int main() {}\n", NATIVE: ERROR})
+    assert checked(tmp_path, "plain.py", "plain.cpp") == []
+    assert checked(tmp_path, "plain.py", NATIVE) == [NATIVE]

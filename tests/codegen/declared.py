@@ -27,7 +27,12 @@ def public(function, variant):
         group = types.CppSignatureGroup.from_native_function(
             function, method=method, fallback_binding=function.manual_cpp_binding
         )
-        return [each.decl() + (" const" if method else "") for each in group.signatures()]
+        signatures = (getattr(group, each.name) for each in dataclasses.fields(group)[1:])
+        return [each.decl() + (" const" if method else "") for each in signatures if each]
+
+
+def namespace_of(kernel):
+    return getattr(kernel, "cpp_namespace", "at::native")
 
 
 def member(struct, namespace, pattern):
@@ -40,11 +45,11 @@ def kernels(group, index):
     texts = dest.compute_native_function_declaration(group, index)
     functions = list(group.functions()) if isinstance(group, NativeFunctionsGroup) else [group]
     if texts and texts[0].startswith("struct"):
-        namespace = index.get_kernel(group).cpp_namespace
+        namespace = namespace_of(index.get_kernel(group))
         yield group.out, member(texts[0], namespace, r"void impl\(.*\)")
         return
     for function, text in zip(filter(index.has_kernel, functions), texts, strict=True):
-        namespace = index.get_kernel(function).cpp_namespace
+        namespace = namespace_of(index.get_kernel(function))
         yield function, [namespace, text.removeprefix("TORCH_API ").removesuffix(";")]
 
 

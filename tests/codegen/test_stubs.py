@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from oplens.aten.stubs import kernel_stub
 from oplens.engine.errors import UserError
+from oplens.pytorch.stubs import kernel_stub
 from oplens_codegen.signatures import Signature
-from oplens_codegen.stubs import Definition, not_implemented, source_text
+from oplens_codegen.stubs import Definition, Includes, Source, not_implemented
 from tests.checking import workspace_with
 from tests.oracle.wheels import include_dir, packaged_text, torchgen_dir
 
@@ -239,6 +239,6 @@ def test_only_errors_that_the_stub_rests_on_stop_it():
 def test_text_stays_text():
     signature = Signature("void", "paint", "glow", ())
     definition = Definition(signature, not_implemented('"\\\né'), ("one\ntwo \\",))
-    lines = source_text([], [definition], [], ()).splitlines()
+    lines = Source(Includes([]), [definition], []).text.splitlines()
     assert lines[2:4] == ["// one\\ntwo \\.", "void glow() {"]
     assert r'"\042\134\012\303\251 is not implemented"' in lines[4]

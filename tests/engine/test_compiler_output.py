@@ -1,6 +1,6 @@
 import pytest
 
-from oplens.engine.building.compiler_output import (
+from oplens.engine.build.compiler_output import (
     CompilerOutput,
     columns_meant,
     fraction_done,

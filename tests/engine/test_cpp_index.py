@@ -2,9 +2,11 @@
 
 import pytest
 
-from oplens.engine.cpp import files as cpp_files
-from oplens.engine.cpp import workers as cpp_workers
-from oplens.engine.workspace import Workspace
+from oplens.engine.dialect.host import Host
+from oplens.engine.sources import scans
+from oplens.engine.sources import workers as cpp_workers
+from oplens.engine.sources.index import CppIndex
+from oplens.engine.sources.readers import MAX_SOURCE_BYTES, scan_file
 
 
 @pytest.fixture
@@ -14,13 +16,13 @@ def index_of(tmp_path):
             path = tmp_path / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return Workspace([]).sources.index([tmp_path])
+        return Host([]).sources.index([tmp_path])
 
     return make
 
 
 def text_at(place):
-    return Workspace([]).files.buffer(place.path).text[slice(*place.span)]
+    return Host([]).files.buffer(place.path).text[slice(*place.span)]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -120,7 +122,7 @@ def test_odd_files_and_skipped_folders(index_of, tmp_path):
     index = index_of(
         b"// caf\xe9\nvoid glow() {}",
         **dict.fromkeys(["third_party/a.cc", "build/a.cc", ".cache/a.cc", "a.txt"], dim),
-        **{"binary.c": b"\0" + dim.encode(), "huge.c": dim + " " * cpp_files.MAX_SOURCE_BYTES},
+        **{"binary.c": b"\0" + dim.encode(), "huge.c": dim + " " * MAX_SOURCE_BYTES},
     )
     assert set(index.names()) == {"glow"}
     assert [text_at(each) for each in index.definitions("glow")] == ["glow"]
@@ -132,7 +134,7 @@ def test_survives_a_very_long_line(index_of, unit):
 
 
 def test_no_sources_no_index(tmp_path):
-    assert Workspace([]).sources.index([tmp_path, tmp_path / "missing"]) is None
+    assert Host([]).sources.index([tmp_path, tmp_path / "missing"]) is None
 
 
 @pytest.mark.parametrize("worker_fails", [False, True])
@@ -142,18 +144,16 @@ def test_workers_agree_with_this_process(tmp_path, monkeypatch, worker_fails):
     paths = [tmp_path / f"lämp {number}.cu" for number in range(40)]
     for number, path in enumerate(paths):
         path.write_text(f"#define A(x) x\nA(b);\nvoid glow{number}() {{}}")
-    scanned_here = []
-    monkeypatch.setattr(cpp_workers, "_shares", lambda paths: [paths[:1], paths[1:]])
+    reader, names, scanned_here = CppIndex.reader, list(map(str, paths)), []
+    monkeypatch.setattr(scans, "BYTES_WORTH_WORKERS", 0)
     monkeypatch.setattr(
-        cpp_workers,
-        "scan_file",
-        lambda path: scanned_here.append(path) or cpp_files.scan_file(path),
+        scans, "scan_file", lambda path, by: scanned_here.append(path) or scan_file(path, by)
     )
     if worker_fails:
         monkeypatch.setattr(cpp_workers, "_PROGRAM", "print('oops')")
-    names = list(map(str, paths))
-    assert cpp_workers.scan_all(names) == {name: cpp_files.scan_file(name) for name in names}
-    assert len(scanned_here) == (40 if worker_fails else 1)
+    expected = {name: scan_file(name, [reader])[1][0] for name in names}
+    assert scans.Scans().facts(reader, names, ()) == expected
+    assert len(scanned_here) == (40 if worker_fails else 0)
     assert not (tmp_path / "imported").exists()
 
 

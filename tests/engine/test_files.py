@@ -1,7 +1,7 @@
 import pytest
 
 from oplens.engine.errors import UserError
-from oplens.engine.files import Files
+from oplens.engine.workspace.files import Files
 
 
 def test_a_file_deleted_between_being_seen_and_being_read_counts_as_a_change(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
-from oplens.engine.diagnostics import Diagnostic, Edit, Fix, Rule, Severity
-from oplens.engine.fixing import fix_all
+from oplens.engine.edit.fixing import fix_all
+from oplens.engine.lint.diagnostics import Diagnostic, Edit, Fix, Rule, Severity
 from oplens_grammar.text import Span
 from tests.checking import workspace_with
 

@@ -4,8 +4,8 @@ import re
 import pytest
 import yaml
 
-from oplens.engine.edits import edits_between, spliced
-from oplens.engine.formatting import format_list
+from oplens.engine.edit.edits import edits_between, spliced
+from oplens.engine.edit.formatting import format_list
 from oplens_grammar.text import BOM, Span
 from oplens_grammar.yaml.document import ListDocument
 from tests.checking import SHARED, needs_shared

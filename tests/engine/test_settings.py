@@ -3,9 +3,11 @@ from pathlib import Path
 import pytest
 
 from oplens.dialects import DIALECTS
+from oplens.engine.dialect.host import Host
+from oplens.engine.dialect.settings_reader import all_rules, parse_settings
 from oplens.engine.errors import UserError
-from oplens.engine.settings import Settings, all_rules, parse_settings
-from oplens.engine.workspace import Workspace
+from oplens.engine.workspace.settings import Settings
+from oplens.pytorch.settings import SETTINGS, TORCH_VERSION, TORCHGEN
 from tests.cli.running import write
 
 RULES = all_rules(DIALECTS)
@@ -36,10 +38,15 @@ def test_the_narrower_selector_wins():
 
 def test_overrides():
     file = parse(ignore=[ONE.code], strict=True, torchgen="here")
-    assert chosen(file.overridden(parse(select=[ONE.code]))) == [ONE]
-    assert {*RULES} - {*chosen(file.overridden(parse(ignore=[OTHER.code])))} == {ONE, OTHER}
-    merged = file.overridden(parse(strict=False, torch_version="2.9.1+cpu", torchgen=None))
-    assert (merged.strict, merged.torch_version, merged.torchgen) == (False, "2.9", None)
+    assert chosen(file.overridden(parse(select=[ONE.code]), SETTINGS)) == [ONE]
+    assert {*RULES} - {*chosen(file.overridden(parse(ignore=[OTHER.code]), SETTINGS))} == {
+        ONE,
+        OTHER,
+    }
+    merged = file.overridden(
+        parse(strict=False, torch_version="2.9.1+cpu", torchgen=None), SETTINGS
+    )
+    assert (merged.strict, TORCH_VERSION.of(merged), TORCHGEN.of(merged)) == (False, "2.9", None)
 
 
 def test_the_nearest_file_with_our_settings_is_used_alone(tmp_path):
@@ -51,12 +58,12 @@ def test_the_nearest_file_with_our_settings_is_used_alone(tmp_path):
         "a/b/c/pyproject.toml": "someone else's [broken file",
     }
     write(tmp_path, files)
-    settings = Workspace(DIALECTS).settings(tmp_path / "a/b/c/ops.yaml")
+    settings = Host(DIALECTS).settings(tmp_path / "a/b/c/ops.yaml")
     assert settings == Settings(aten=tmp_path / "ops.yaml")
 
 
 def test_a_new_file_is_noticed(tmp_path):
-    workspace = Workspace(DIALECTS)
+    workspace = Host(DIALECTS)
     assert not workspace.settings(tmp_path / "ops.yaml").strict
     write(tmp_path, {"pyproject.toml": "[tool.oplens]\nstrict = true"})
     workspace.files.refresh()
@@ -91,7 +98,7 @@ def test_exclusions_are_relative_to_their_source():
 def test_a_bad_file_is_one_line_that_names_it(tmp_path, text, phrase):
     write(tmp_path, {"oplens.toml": text})
     with pytest.raises(UserError) as raised:
-        Workspace(DIALECTS).settings(tmp_path / "ops.yaml")
+        Host(DIALECTS).settings(tmp_path / "ops.yaml")
     (line,) = str(raised.value).splitlines()
     assert line.startswith(f"{tmp_path / 'oplens.toml'}: ")
     assert phrase in line

@@ -1,8 +1,8 @@
 import pytest
 
 from oplens.dialects import DIALECTS
-from oplens.engine.settings import parse_settings
-from oplens.engine.workspace import Workspace
+from oplens.engine.dialect.host import Host
+from oplens.engine.dialect.settings_reader import parse_settings
 from oplens_grammar.text import Buffer
 
 GLOW = "- func: glow(Tensor self) -> Tensor"
@@ -38,7 +38,7 @@ CASES = {
 def reported(folder, text):
     # The cases use `category_override` as a place for any text.
     settings = parse_settings({"ignore": ["unknown-category"]}, folder, "test", DIALECTS)
-    workspace = Workspace(DIALECTS, settings)
+    workspace = Host(DIALECTS, settings)
     path = folder / "native_functions.yaml"
     workspace.files.open[path] = buffer = Buffer(text)
     found = workspace.check(path).diagnostics

@@ -53,7 +53,7 @@ def seeds(target):
 
 def _examples():
     """Pairs of texts, in which every file is named."""
-    dialect_of = {rule: dialect for dialect in reversed(DIALECTS) for rule in dialect.rules}
+    dialect_of = {rule: dialect for dialect in reversed([*DIALECTS]) for rule in dialect.rules}
     for rule, dialect in dialect_of.items():
         if rule.has_examples:
             head = "" if rule.bad.startswith("#- ") else f"#- {dialect.file_name}\n"

@@ -4,18 +4,19 @@ import dataclasses
 import logging
 from contextlib import contextmanager
 
-from oplens.aten.derivatives import formulas
 from oplens.dialects import DIALECTS
+from oplens.engine.dialect.host import Host
 from oplens.engine.errors import UserError
-from oplens.engine.settings import Settings
-from oplens.engine.workspace import Workspace
+from oplens.engine.workspace.settings import Settings
+from oplens.pytorch.derivatives.reading import renamed, saved_uses
 from oplens_grammar.aten.names import family_of, name_fault, parse_name
 from oplens_grammar.aten.precomputed import parse_precomputed
 from oplens_grammar.aten.signature_parser import parse_signature
 from oplens_grammar.aten.ufunc import parse_loops
+from oplens_grammar.cpp.headers import branch_at, header_at
 from oplens_grammar.cpp.macros import Call, Macros
-from oplens_grammar.cpp.namespaces import namespace_at
 from oplens_grammar.cpp.scanner import scan, split_arguments, without_comments
+from oplens_grammar.cpp.types import read_alias
 from oplens_grammar.paddle.parser import Field
 from oplens_grammar.specs.reader import read_specs
 from oplens_grammar.text import BOM, Buffer, Span, common_ends
@@ -65,6 +66,10 @@ def edits(text):
             for revision in texts[1:]:
                 live.files.open[path] = _edited(live.files.open[path], revision)
                 fresh = _workspace({each: buffer.text for each, buffer in live.files.open.items()})
+                for each in revisions:
+                    # An open file keeps its dialect while typing takes the evidence away.
+                    if dialect := live.dialect(each):
+                        fresh.hold(each, dialect)
                 assert _reports(live) == _reports(fresh), "differs from a fresh analysis"
 
 
@@ -86,15 +91,15 @@ def _paddle(text):
     problems = []
     field = Field(_scalar(text), problems)
     readers = field.parameters, field.outputs, field.forward, field.aliases, field.call
-    _assert_inside([read() for read in (*readers, field.kernels, field.names)], text)
+    _assert_inside([read() for read in (*readers, field.kernels, _scalar(text).names)], text)
     # An empty value is shown by the character that follows it.
     _assert_inside(problems, text + "\n")
 
 
 def _formula(text):
     names = ["self", "other", "result", "grad"]
-    _assert_inside([Span(*use.span) for use in formulas.saved_uses(text, names)], text)
-    assert formulas.renamed(text, "self", "self") == text
+    _assert_inside([Span(*use.span) for use in saved_uses(text, names)], text)
+    assert renamed(text, "self", "self") == text
 
 
 def _cpp(text):
@@ -107,8 +112,17 @@ def _cpp(text):
     for name, arguments, offset, has_body in found.calls:
         assert 0 <= offset < len(text)
         macros.only_calls(name)
-        list(macros.expand(Call(name, split_arguments(arguments), has_body), "glow.cpp"))
-    namespace_at(text, len(text))
+        macros.headers(Call(name, split_arguments(arguments), has_body), "glow.cpp")
+    for offset in found.headers:
+        header = header_at(found, offset)
+        assert text.startswith(header.list_text, header.list_start)
+        _assert_inside(header.returns_span, text)
+        for parameter in header.parameters or ():
+            _assert_inside([parameter.span, parameter.type_span], header.list_text)
+        branch_at(found, offset)
+    for statement in found.aliases:
+        read_alias(statement)
+    scan(text, declarations=True)
 
 
 def _specs(text):
@@ -175,7 +189,7 @@ def _shape(document):
 
 
 def _workspace(texts):
-    workspace = Workspace(DIALECTS, Settings(torch_version="2.13"))
+    workspace = Host(DIALECTS, Settings(torch_version="2.13"))
     workspace.files.open.update((path, Buffer(text)) for path, text in texts.items())
     return workspace
 

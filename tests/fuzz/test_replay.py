@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from oplens.engine.workspace import Workspace
+from oplens.engine.dialect.host import Host
 from oplens_grammar.cpp.macros import Call, Macros
 from tests.fuzz.seeds import seeds
 from tests.fuzz.targets import MARK, TARGETS, edits
@@ -26,12 +26,12 @@ def test_a_macro_that_calls_itself_is_expanded_once():
 
 
 def test_a_stale_analysis_is_noticed(monkeypatch):
-    analysis, first = Workspace.analysis, {}
+    file, first = Host._file, {}
 
-    def stale(workspace, path, dialect=None):
-        return first.setdefault((workspace, path), analysis(workspace, path, dialect))
+    def stale(workspace, path, dialect):
+        return first.setdefault((workspace, path), file(workspace, path, dialect))
 
-    monkeypatch.setattr(Workspace, "analysis", stale)
+    monkeypatch.setattr(Host, "_file", stale)
     with pytest.raises(AssertionError, match="differs from a fresh analysis"):
         edits(MARK.join(["- func: glow(", "Tensor", "Tensr", " self) -> Tensor\n"]))
 
@@ -40,7 +40,7 @@ def test_a_crash_that_is_only_logged_is_noticed(monkeypatch, rule_crashes):
     def check(workspace, path):
         logging.getLogger("oplens.engine").error("a rule failed", exc_info=ZeroDivisionError())
 
-    monkeypatch.setattr(Workspace, "check", check)
+    monkeypatch.setattr(Host, "check", check)
     with pytest.raises(ZeroDivisionError):
         edits("- func: glow(Tensor self) -> Tensor\n")
     rule_crashes.clear()

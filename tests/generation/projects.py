@@ -7,11 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from oplens.aten.dialects import ATEN
 from oplens.dialects import DIALECTS
-from oplens.engine.building.builder import BuildOptions, Written
-from oplens.engine.settings import Settings
-from oplens.engine.workspace import Workspace
+from oplens.dialects.native.dialect import ATEN
+from oplens.engine.build.builder import BuildOptions, Written
+from oplens.engine.dialect.host import Host
+from oplens.engine.workspace.settings import Settings
 from tests.oracle.wheels import torchgen_dir
 
 GLOW = """\
@@ -38,7 +38,7 @@ class Project:
             self.save(text)
         if version:
             settings.setdefault("torchgen", torchgen_dir(version))
-        self.workspace = Workspace(DIALECTS, Settings(**settings))
+        self.workspace = Host(DIALECTS, Settings(**settings))
         self.builder = ATEN.builder(self.path, self.workspace)
         self.options = BuildOptions(self.out)
         self.events = []
@@ -77,10 +77,10 @@ def copy_of_torchgen(root, after_parsing=""):
     return root
 
 
-def start_torchgen(version, source, out):
+def start_torchgen(version, source, out, *flags):
     """The plain command, with whatever hash seed it happens to get."""
     command = [sys.executable, "-m", "torchgen.gen", "--per-operator-headers"]
-    command += ["-s", source, "-d", out]
+    command += ["-s", source, "-d", out, *flags]
     if version != "2.1":
         command += ["--aoti-install-dir", out / "aoti"]
     environment = os.environ | {"PYTHONPATH": str(torchgen_dir(version))}

@@ -7,8 +7,10 @@ import sys
 
 import pytest
 
+from tests.cli.running import oplens
+from tests.codegen.test_stubs import run as run_program
 from tests.lsp.building import GLOW, contents
-from tests.oracle.wheels import torchgen_dir
+from tests.oracle.wheels import include_dir, torchgen_dir
 
 BACKEND = "backend: XLA\ncpp_namespace: gleam\nsupported:\n  - glow\nautograd:\n  - shimmer\n"
 STUBS = {"XLANativeFunctions.h", "RegisterXLA.cpp", "RegisterAutogradXLA.cpp"}
@@ -71,6 +73,13 @@ def test_stubs_and_aten_share_a_folder(project):
     assert generated(project).keys() >= STUBS | {"Functions.h"}
 
 
+def test_a_missing_kernel_does_not_stop_the_build(project):
+    kernel = "at::Tensor XLANativeFunctions::glow(const at::Tensor& self) {}"
+    (project / "Kernels.cpp").write_text(f"namespace gleam {{\n{kernel}\n}}\n")
+    assert "BK040" in oplens(project, "check", "gleam.yaml", "--torch-version", "2.13").stdout
+    assert build(project).returncode == 0
+
+
 def test_an_unknown_operator_stops_the_build(project):
     (project / "gleam.yaml").write_text(BACKEND.replace("glow", "glwo"))
     done = build(project)
@@ -98,3 +107,15 @@ def test_a_failure_that_no_rule_foresees_is_placed(project, change, place):
     done = build(project, root=root)
     assert done.returncode == 1
     assert f"{place}: error[NF901]: torchgen failed: ZeroDivisionError" in done.stdout
+
+
+@pytest.mark.skipif(not (shutil.which("g++") and shutil.which("nm")), reason="needs g++ and nm")
+def test_a_kernel_stub_defines_what_the_generated_class_declares(project):
+    build(project)
+    (header,) = project.rglob("XLANativeFunctions.h")
+    stub = run_program(sys.executable, "-m", "oplens", "stub", "glow", "gleam.yaml", cwd=project)
+    (project / "Glow.cpp").write_text(stub)
+    folders = ("-I", header.parent, "-isystem", include_dir("2.13"))
+    run_program("g++", "-std=c++20", "-c", "Glow.cpp", *folders, cwd=project)
+    symbols = run_program("nm", "--demangle", "--defined-only", "Glow.o", cwd=project)
+    assert " T gleam::XLANativeFunctions::glow(at::Tensor const&" in symbols

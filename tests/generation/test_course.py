@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from oplens.engine.building.builder import BuildOptions, Failed, Skipped, Written
+from oplens.engine.build.builder import BuildOptions, Failed, Skipped, Written
 from oplens.engine.errors import UserError
 from oplens_grammar.text import Buffer
 from tests.generation.projects import EDITED, SHIMMER, TEXT, Project, contents, copy_of_torchgen

@@ -1,7 +1,7 @@
 """Errors in or against derivatives.yaml stop just the builds that read it."""
 
-from oplens.engine.building.builder import Skipped, Written
-from oplens.engine.settings import Settings
+from oplens.engine.build.builder import Skipped, Written
+from oplens.engine.workspace.settings import Settings
 from tests.generation.projects import TEXT
 from tests.generation.test_output import checkout
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from oplens.engine.building.builder import Failed, Written
+from oplens.engine.build.builder import Failed, Written
 from oplens_codegen.processes import run
 from tests.generation.projects import (
     EDITED,
@@ -30,7 +30,7 @@ def stalling(source, target):
     if str(target).endswith("extra.h") and os.environ.get("STALL"):
         with open(os.environ["STALL"], "w") as file:
             file.write(str(os.getpid()))
-        time.sleep(60)
+        time.sleep(float(os.environ.get("STALL_SECONDS", 60)))
 os.replace = stalling
 """
 EXTRA = "- func: extra(Tensor self) -> Tensor\n"
@@ -71,6 +71,25 @@ async def test_an_interrupted_install(way, tmp_path, monkeypatch, cache):
     assert isinstance(await project.build(), Written)
     assert contents(project.out) == before
     assert list((cache / "staging").iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
+async def test_a_signal_lets_an_install_finish(name, tmp_path, monkeypatch):
+    torchgen = copy_of_torchgen(tmp_path / "patched", f"exec({STALL!r}, {{}})")
+    project = Project(tmp_path, TEXT + EXTRA, torchgen=torchgen)
+    command = ["build", project.path, "--torchgen", torchgen, "--out", project.out]
+    with subprocess.Popen(
+        [sys.executable, "-m", "oplens", *command],
+        env=os.environ | {"STALL": str(tmp_path / "pid"), "STALL_SECONDS": "0.3"},
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as parent:
+        await until(lambda: pid_in(tmp_path / "pid"))
+        for _ in range(2):
+            parent.send_signal(getattr(signal, name))
+            await asyncio.sleep(0.02)
+    assert parent.returncode == 130
+    assert not list(project.out.glob(".oplens-part*"))
+    assert "up to date" in (await project.build()).reason
 
 
 async def test_two_builds_of_one_folder_take_turns(tmp_path):

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from oplens.aten.slices import header_names
-from oplens.engine.building.builder import Progress, Written
-from oplens.engine.settings import Settings
+from oplens.dialects.native.slices import header_names
+from oplens.engine.build.builder import Progress, Written
+from oplens.engine.workspace.settings import Settings
 from tests.generation.projects import TEXT, Project, contents, copy_of_torchgen, start_torchgen
 from tests.oracle.wheels import torchgen_dir
 
@@ -65,6 +65,30 @@ async def test_a_vendored_file_with_each_release(version, tmp_path):
     result = await project.build("mps", "xpu", "rocm", "autograd", "python-bindings")
     assert {"ops/glow_mps_dispatch.h", "autograd/python_variable_methods.cpp"} <= {*result.changed}
     assert b"shimmer" in contents(project.out)["autograd/TraceTypeEverything.cpp"]
+
+
+@pytest.mark.parametrize(
+    ("version", "flags"),
+    [("2.7", []), ("2.11", ["--mtia"]), ("2.13", ["--mtia", "--headeronly-install-dir"])],
+)
+async def test_a_build_tree_is_laid_out_as_by_pytorchs_own_build(version, flags, tmp_path):
+    source, expected = tmp_path / "ATen", tmp_path / "expected"
+    text = TEXT.replace("MPS: glow_mps", "MTIA: glow_mtia") if flags else TEXT
+    shutil.copytree(torchgen_dir(version) / "torchgen/packaged/ATen", source)
+    (source / "native/native_functions.yaml").write_text(text)
+    if "--headeronly-install-dir" in flags:
+        flags = [*flags, expected / "torch/headeronly/core"]
+    project = Project(tmp_path, text, version)
+    with start_torchgen(version, source, expected / "aten/src/ATen", *flags):
+        # What was built in torchgen's default layout must not stay behind.
+        await project.build("mtia")
+        (tmp_path / "build/aten/src").mkdir(parents=True)
+        project.out = project.out.rename(tmp_path / "build/aten/src/ATen")
+        await project.build("mtia")
+    built = contents(tmp_path / "build")
+    assert built == contents(expected)
+    assert ("aten/src/ATen/ops/glow_mtia_dispatch.h" in built) == bool(flags)
+    assert "up to date" in (await project.build("mtia")).reason
 
 
 def checkout(tmp_path):

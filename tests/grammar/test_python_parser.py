@@ -3,11 +3,11 @@
 import pytest
 import yaml
 
-from oplens_grammar.yaml import events
+from oplens_grammar.yaml import parser
 from oplens_grammar.yaml.document import ListDocument
 from tests.grammar.test_yaml import INVALID, SAVED, VALID, problems, snapshot
 
-pytestmark = pytest.mark.skipif(events.CParser is None, reason="needs the C parser to compare with")
+pytestmark = pytest.mark.skipif(parser.CParser is None, reason="needs the C parser to compare with")
 
 ACCEPTED = {
     "tab inside a value": "- a: x\ty\n  b: 'x\ty'\n",
@@ -36,7 +36,7 @@ REFUSED = {
 def with_both(monkeypatch):
     def parse(text):
         compiled = ListDocument(text)
-        monkeypatch.setattr(events, "CParser", None)
+        monkeypatch.setattr(parser, "CParser", None)
         return compiled, ListDocument(text)
 
     return parse

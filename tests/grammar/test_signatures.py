@@ -1,7 +1,9 @@
 import re
+from itertools import product
 
 import pytest
 
+from oplens_grammar.aten.argument_parser import grammar_tokens, tokens_of
 from oplens_grammar.aten.schema import Kind
 from oplens_grammar.aten.signature_parser import parse_signature
 from tests.checking import SHARED, needs_shared
@@ -32,6 +34,18 @@ def assert_exact(text):
             (each.default_span, each.default),
         ]
         assert all(text[slice(*span)] == part for span, part in parts if part), text
+
+
+@pytest.mark.parametrize("start_rule", ["argument", "result"])
+def test_the_short_cut_agrees_with_the_grammar(start_rule):
+    parts = (
+        ("Tensor", "é1", "a.b", ""),
+        ("", "(a)", "(a!)", "(A)", "(ab)", "()", "(a -> *)"),
+        ("", "?", "[]", "[2]?", "?[]", "[0]", "[12]", "["),
+        ("", " ", " x", " é", " x=1", " x\n", "  x"),
+    )
+    for text in map("".join, product(*parts)):
+        assert tokens_of(text, start_rule) == grammar_tokens(text, start_rule), text
 
 
 @pytest.mark.parametrize("text", SIGNATURES)

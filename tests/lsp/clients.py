@@ -4,6 +4,7 @@ from lsprotocol import types
 from pygls.protocol import default_converter
 
 _SNIPPETS = {"snippetSupport": True, "documentationFormat": ["markdown", "plaintext"]}
+LITERALS = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
 
 
 def client(encoding="utf-16", experimental=None, **text_document):
@@ -29,6 +30,7 @@ def rich(encoding="utf-16"):
         encoding,
         {"commands": {"commands": ["editor.action.triggerSuggest"]}},
         completion={"completionItem": item, "insertTextMode": 2},
+        codeAction=LITERALS,
         hover={"contentFormat": ["markdown", "plaintext"]},
         documentSymbol={"hierarchicalDocumentSymbolSupport": True},
     )

@@ -32,6 +32,11 @@ def capabilities(
             publish_diagnostics=types.PublishDiagnosticsClientCapabilities(
                 related_information=related, version_support=True
             ),
+            code_action=types.CodeActionClientCapabilities(
+                code_action_literal_support=types.ClientCodeActionLiteralOptions(
+                    types.ClientCodeActionKindOptions([])
+                )
+            ),
             rename=types.RenameClientCapabilities(prepare_support=True),
         ),
         workspace=types.WorkspaceClientCapabilities(

@@ -1,10 +1,8 @@
 from lsprotocol import types
 
-from tests.lsp.clients import client
+from tests.lsp.clients import LITERALS, client
 from tests.lsp.samples import CLEAN, MISSPELT, TAGGED, tags
 from tests.oracle.round_trip import round_tripped
-
-LITERALS = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
 
 
 def edited(tab, edits):
@@ -25,7 +23,7 @@ async def test_quick_fixes_and_ignore_comments(start, native):
     tab = await editor.open(native, "# 😀\n# oplens: ignore[NF501]\n" + MISSPELT)
     original, code = tab.text, tab.diagnostics[0].code
     fix, *_, on_line, in_entry = await actions(tab, "mehtod", "quickfix")
-    assert fix.is_preferred and fix.title.endswith("(unsafe)") and fix.diagnostics[0].code == code
+    assert fix.is_preferred and "unsafe" not in fix.title and fix.diagnostics[0].code == code
     results = [edited(tab, each.edit.changes[tab.uri]) for each in (fix, on_line, in_entry)]
     assert results == [
         original.replace("mehtod", "method"),

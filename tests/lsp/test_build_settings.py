@@ -5,7 +5,7 @@ import shutil
 import pytest
 from lsprotocol import types
 
-from tests.lsp.building import GLOW, python, save, settings, write_project
+from tests.lsp.building import GLOW, descendants, needs_proc, python, save, settings, write_project
 from tests.lsp.editor import until
 from tests.oracle.wheels import torchgen_dir
 
@@ -52,9 +52,23 @@ async def test_without_trust_nothing_runs(start, native, mark):
     assert not mark.exists()
 
     # The same repository does leave its mark once the editor allows it.
-    trusting = await start(builds=True)
+    trusting = await start(options={"trusted": True}, builds=True)
     await trusting.open(native)
     await trusting.configure({"build": {"onSave": True}})
+    await until(mark.exists)
+
+
+@needs_proc
+async def test_unless_trust_is_declared_nothing_runs_before_a_save(start, native, mark):
+    editor = await start(options={"build": {"onSave": True}}, builds=True)
+    await editor.configure({"trusted": True})
+    tab = await editor.open(native)
+    await tab.replace("level", "depth")
+    await tab.ask(types.TEXT_DOCUMENT_CODE_LENS)
+    await editor.command("oplens.generatedFiles", tab.uri, "glow")
+    assert descendants(editor) == []
+    assert not mark.exists()
+    await save(tab, native, "depth", "height")
     await until(mark.exists)
 
 

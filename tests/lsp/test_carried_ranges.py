@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from oplens.lsp.carried_ranges import CarriedRanges
+from oplens.lsp.state.carried_ranges import CarriedRanges
 from oplens_grammar.text import Buffer, Span
 
 PIECES = ["a", "bc", " ", "\n", "\r", "\r\n", "é", "😀"]

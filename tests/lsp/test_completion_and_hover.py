@@ -3,8 +3,8 @@ import re
 import pytest
 from lsprotocol import types
 
-from oplens.engine.pages import Code, Heading, Prose, Table
-from oplens.lsp.markup import markup
+from oplens.engine.ide.pages import Code, Heading, Prose, Table
+from oplens.lsp.wire.markup import markup
 from tests.lsp import clients
 from tests.lsp.samples import CLEAN, TAGGED
 

@@ -5,7 +5,13 @@ from random import Random
 import pytest
 from lsprotocol import types
 
-from tests.aten.test_derivative_features import COMPOSITE_VARIANT, ENTRY, FULL, GLOW_, NATIVE
+from tests.dialects.derivatives.test_derivative_features import (
+    COMPOSITE_VARIANT,
+    ENTRY,
+    FULL,
+    GLOW_,
+    NATIVE,
+)
 from tests.lsp.random_edits import cut, moved, pasted, typo
 from tests.lsp.test_equals_fresh_check import fresh, go_back, shown, splice
 

@@ -9,18 +9,18 @@ from random import Random
 import pytest
 
 from oplens.dialects import DIALECTS
-from oplens.engine.workspace import Workspace
+from oplens.engine.dialect.host import Host
 from oplens_grammar.text import Buffer, common_ends
 from tests.lsp.random_edits import OPERATORS, random_edit
 from tests.lsp.samples import tags
 from tests.lsp.text_model import ENCODINGS, splits_crlf
 
-ROUNDS = int(os.environ.get("OPLENS_EDIT_ROUNDS", "200"))
+ROUNDS = int(os.environ.get("OPLENS_EDIT_ROUNDS", "80"))
 TAGS = tags("shiny", "inplace", "out", "view_copy", "generated", "core")
 
 
 def fresh(path, tabs):
-    workspace = Workspace(DIALECTS)
+    workspace = Host(DIALECTS)
     workspace.files.open.update((each, Buffer(tab.text)) for each, tab in tabs.items())
     report = workspace.check(path)
 

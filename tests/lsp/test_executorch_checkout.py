@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from oplens.dialects import DIALECTS
-from oplens.engine.workspace import Workspace
-from oplens.executorch.features.missing import missing_kernels
+from oplens.dialects.executorch.rules.checks import findings_in
+from oplens.engine.dialect.host import Host
+from oplens.engine.workspace.workspace import File
 from oplens_grammar.text import Buffer
 
 TREE = os.environ.get("OPLENS_TEST_EXECUTORCH")
@@ -17,9 +18,14 @@ pytestmark = pytest.mark.skipif(not TREE, reason="set OPLENS_TEST_EXECUTORCH to 
 KERNEL = re.compile(r"^ +kernel_name: \S+::(\w+)", re.MULTILINE)
 
 
+def missing_kernels(analysis, path, workspace):
+    found = findings_in(File(analysis, path, workspace))
+    return [finding for rule, finding in found if rule.code == "ET090"]
+
+
 @pytest.fixture(scope="module")
 def checkout():
-    return Workspace(DIALECTS), Path(TREE).absolute() / "kernels/portable/functions.yaml"
+    return Host(DIALECTS), Path(TREE).absolute() / "kernels/portable/functions.yaml"
 
 
 def test_portable_kernels_lead_to_their_definitions(checkout):
@@ -34,14 +40,26 @@ def test_portable_kernels_lead_to_their_definitions(checkout):
         assert kernel[1] in workspace.files.buffer(found[0].path).text[found[0].span.start :][:200]
 
 
-def test_no_kernel_is_missing(checkout):
+def test_only_the_known_faults_are_reported(checkout):
     workspace, portable = checkout
     paths = [
         each for each in portable.parents[2].rglob("*.yaml") if KERNEL.search(each.read_text())
     ]
     assert portable in paths
-    for path in paths:
-        assert list(missing_kernels(workspace.analysis(path), path, workspace)) == []
+    found = {
+        (path.name, workspace.files.buffer(path).position(each.span.start).line + 1, each.rule.code)
+        for path in paths
+        for each in workspace.check(path).diagnostics
+        if each.rule.code.startswith("ET09")
+    }
+    assert found == {
+        ("functions_fusion_g3.yaml", 185, "ET090"),
+        ("functions_fusion_g3.yaml", 191, "ET090"),
+        ("functions_hifi.yaml", 339, "ET092"),
+        ("functions_hifi.yaml", 381, "ET092"),
+        ("quantized.yaml", 55, "ET093"),
+        ("quantized.yaml", 67, "ET093"),
+    }
 
 
 def test_misspelt_kernels_are_caught(checkout):

@@ -4,8 +4,8 @@ import pytest
 from lsprotocol import types
 
 from oplens.dialects import DIALECTS
+from oplens.engine.dialect.host import Host
 from oplens.engine.errors import UserError
-from oplens.engine.workspace import Workspace
 from oplens_grammar.text import Span
 from tests.lsp.editor import until
 
@@ -39,7 +39,7 @@ CPP = """\
 namespace torch::native { Tensor& glow_out(Context& c, Tensor& out) { return out; } }
 namespace lamp { namespace native {
 const char* brace = "}";  // }
-Tensor& glow_out(Context& c, Tensor& out) { return out; }
+Tensor& glow_out(Context& c, const Tensor&, const Mask&, IntArrayRef, Tensor& out) { return out; }
 DEFINE_KERNEL(shimmer_out)
 } }
 """
@@ -57,13 +57,13 @@ def path(tmp_path, native):
 
 def missing(path, text):
     path.write_text(text, "utf-8")
-    found = Workspace(DIALECTS).check(path).diagnostics
+    found = Host(DIALECTS).check(path).diagnostics
     return [each.message for each in found if each.rule.code == "ET090"]
 
 
 def features_of(path, text):
     path.write_text(text, "utf-8")
-    return Workspace(DIALECTS).features(path)
+    return Host(DIALECTS).features(path)
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
@@ -134,7 +134,7 @@ async def test_completion(editor, path):
 
 
 def test_every_offset_of_half_typed_text(path):
-    chance, workspace, offered = random.Random(1), Workspace(DIALECTS), 0
+    chance, workspace, offered = random.Random(1), Host(DIALECTS), 0
     for _ in range(12):
         cut = chance.randrange(len(TEXT))
         slip = chance.choice(["", "[", "{", '"', ": ", "\n", "- "])
@@ -194,7 +194,7 @@ async def test_stub_satisfies_the_warning(editor, path):
 def test_fix_writes_the_stub_to_a_free_file(path):
     path.write_text(TEXT.replace("shimmer_out", "flicker_out"), "utf-8")
     path.with_name("op_shimmer.cpp").write_text("")
-    workspace = Workspace(DIALECTS)
+    workspace = Host(DIALECTS)
     [warning] = workspace.check(path).diagnostics
     [fix] = workspace.features(path).fixes(warning)
     assert fix.edits[0].path.name == "op_shimmer2.cpp"

@@ -36,7 +36,7 @@ async def test_follows_watched_files(start, native):
     tab = await editor.open(native)
     await missing(tab, True)
     assert any("cpp," in glob for glob in editor.globs if isinstance(glob, str))
-    added = native.with_name("Shimmer.cu")
+    added = native.with_name("Shimmer.cc")
     added.write_text(SHIMMER)
     await editor.file_changed(added)
     await missing(tab, False)

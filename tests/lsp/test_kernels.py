@@ -75,7 +75,7 @@ async def test_the_warning_follows_edits_and_has_fixes(start, native):
     assert (warning.code, tab.text_in(warning.range)) == ("NF611", "glwo_cuda")
     assert "at::Tensor at::native::glwo_cuda(const at::Tensor & self)" in warning.message
 
-    rename, stub, *_ = await actions(tab, "glwo_cuda", "quickfix")
+    stub, rename, *_ = await actions(tab, "glwo_cuda", "quickfix")
     creation, insertion = stub.edit.document_changes
     assert creation.uri == insertion.text_document.uri == native.with_name("Glow2.cpp").as_uri()
     text = insertion.edits[0].new_text

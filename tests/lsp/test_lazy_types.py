@@ -12,7 +12,7 @@ for name, cls in sorted(types.ALL_TYPES_MAP.items()):
     if isinstance(cls, type) and attrs.has(cls):
         print(name, [(f.name, f.type, f.default, bool(f.validator)) for f in attrs.fields(cls)])
 """
-LAZILY = "from oplens.lsp import lazy_types; lazy_types.load()\n"
+LAZILY = "from oplens.lsp.wire import lazy_types; lazy_types.load()\n"
 
 
 def output(program):

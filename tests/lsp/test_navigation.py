@@ -196,10 +196,10 @@ async def test_a_long_outline_is_of_the_text_that_it_was_asked_about(start, nati
 
 async def test_a_feature_that_raises_is_logged_and_the_server_goes_on(start, native, monkeypatch):
     faulty = (
-        "from oplens.aten.features import navigation, outline\n"
+        "from oplens.dialects.native.ide.features import NativeFeatures\n"
         "from oplens.lsp.server import serve\n"
-        "navigation.definitions = lambda *_: 1 / 0\n"
-        "outline.folds = lambda _: (1 / 0 for _ in 'x')\n"
+        "NativeFeatures.definitions = lambda *_: 1 / 0\n"
+        "NativeFeatures.folds = lambda _: (1 / 0 for _ in 'x')\n"
         "raise SystemExit(serve())"
     )
     monkeypatch.setattr("tests.lsp.editor.SERVER", [sys.executable, "-c", faulty])

@@ -1,6 +1,6 @@
 """op_compat.yaml in an editor."""
 
-from tests.paddle.test_compat import BACKWARD, OPS
+from tests.dialects.paddle_compat.test_compat import BACKWARD, OPS
 
 TEXT = """\
 - op : glow (old_glow)

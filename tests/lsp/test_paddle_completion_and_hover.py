@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from oplens.engine.workspace.workspace import File
 from oplens_grammar.text import Buffer
 from tests.checking import workspace_with
 from tests.cli.running import assert_refused, oplens, write
@@ -150,6 +151,19 @@ async def test_hover(tabs):
     assert await hover(ops, "grö|ßer") is None
 
 
+async def test_an_entrys_own_names_come_first(tabs):
+    ops, backward = tabs
+    stray = "- backward_op : stray_grad\n  forward : stray (Tensor x) -> Tensor(out)\n"
+    for typed, first in [
+        ("shimmer_grad\n  backward : |", "shimmer_double_grad"),
+        ("shimmer_double_grad\n  backward : |", "shimmer_triple_grad"),
+        ("shimmer_grad\n  kernel :\n    func : |", "shimmer_grad"),
+        ("stray_double_grad\n  forward : |", "stray_grad"),
+    ]:
+        assert next(iter(await complete(backward, f"{stray}- backward_op : {typed}"))) == first
+    assert next(iter(await complete(ops, SHIMMER + "  backward : |"))) == "shimmer_grad"
+
+
 def test_show(tmp_path):
     circular = BACKWARD + "  backward : glow_grad\n"
     write(tmp_path, {"ops.yaml": OPS, "backward.yaml": circular})
@@ -171,7 +185,7 @@ def test_every_offset_of_half_typed_text(name, whole):
         head = whole[:offset].replace("\n", ending)
         text = head + rest.replace("\n", ending)
         analysis = dialect.analyse(path, Buffer(text), workspace, None)
-        features = dialect.features(analysis, path, workspace)
+        features = dialect.features(File(analysis, path, workspace))
         for item in features.completions(len(head)):
             assert item.span.touches(len(head))
             assert not re.search("[\r\n]", text[item.span.start : item.span.end])

@@ -123,7 +123,8 @@ async def test_definitions_and_references(tabs):
         assert await definition(tab, marked) == [expected], marked
     assert await definition(ops, "options.ax|is") == []
     assert await references(ops, "op : gl|ow") == [
-        *("backward.yaml:5", "backward.yaml:8", "ops.yaml:2")
+        *("backward.yaml:5", "backward.yaml:8", "op_compat.yaml:1", "op_version.yaml:1"),
+        "ops.yaml:2",
     ]
     assert await references(ops, "optional : b|ias") == [
         *("backward.yaml:8", "ops.yaml:12", "ops.yaml:3")
@@ -195,12 +196,16 @@ async def test_rename(tabs):
 async def test_skeleton_backward_entry(tabs):
     ops, backward = tabs
 
+    def codes(tab):
+        """The C++ beside these files is only enough to navigate to."""
+        return [each.code for each in tab.diagnostics if not each.code.startswith("PD06")]
+
     async def add_entry(word, kind):
         (action,) = [each for each in await actions(ops, word, kind) if "Add the b" in each.title]
         for tab in tabs:
             edits = action.edit.changes.get(tab.uri, [])
             await tab.rewrite(applied(tab.text, edits, tab.editor.encoding))
-        assert [each.message for tab in tabs for each in tab.diagnostics] == []
+        assert codes(ops) == codes(backward) == []
 
     assert not await actions(ops, "glow", "refactor.rewrite")
     await add_entry("shimmer", "refactor")
@@ -210,6 +215,6 @@ async def test_skeleton_backward_entry(tabs):
     await ops.rewrite(OPS)
     for empty in ("[]\n", "# None yet.", ""):
         await backward.rewrite(empty)
-        assert [each.code for each in ops.diagnostics] == ["PD050"]
+        assert codes(ops) == ["PD050"]
         await add_entry("glow_grad", "quickfix")
         assert "\n  optional : bias\n" in backward.text

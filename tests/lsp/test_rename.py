@@ -1,7 +1,11 @@
+import os
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from tests.cli.running import write
+from tests.cli.test_rename import CHECKOUT, KERNELS, YAML, listed, marked_left, side
 from tests.lsp.editor import capabilities, offset_of
 
 NATIVE = """\
@@ -88,7 +92,21 @@ async def test_requests_from_a_dependent_file(editor, tmp_path, texts, name):
     tab = await editor.open(tmp_path / name, texts[(tmp_path / name).as_uri()])
     context = types.ReferenceContext(include_declaration=True)
     found = await tab.ask(types.TEXT_DOCUMENT_REFERENCES, position=tab.at("gl|ow"), context=context)
-    assert [each.uri for each in found] == list(texts)
+    assert sorted(each.uri for each in found) == sorted(texts)
     changes = (await rename(tab, "gl|ow", "tint")).changes
     for uri, text in texts.items():
         assert applied(text, changes[uri], editor.encoding) == text.replace("glow", "tint")
+
+
+async def test_rename_reaches_code_at_once_and_logs_what_it_leaves(editor, tmp_path):
+    write(tmp_path, side(CHECKOUT, r"\1"))
+    tab = await editor.open(tmp_path / YAML, side(CHECKOUT, r"\1")[YAML].decode())
+    unsaved = {**CHECKOUT, KERNELS: "\n\n" + CHECKOUT[KERNELS]}
+    before = side(unsaved, r"\1")
+    await editor.open(tmp_path / KERNELS, before[KERNELS].decode())
+    changes = (await rename(tab, "func: gl|ow(", "shine")).changes
+    for name, expected in side(unsaved, r"\2").items():
+        edits = changes.get((tmp_path / name).as_uri(), [])
+        assert applied(before[name].decode(), edits, editor.encoding) == expected.decode()
+    log = "\n".join(each.message for each in editor.client.log_messages)
+    assert listed(log.replace(f"{tmp_path}{os.sep}", "")) == marked_left(unsaved)

@@ -1,4 +1,8 @@
+import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from tests.lsp.test_rename import applied, rename
 
 NATIVE = """\
 - func: glow(Tensor self, *, int level=1) -> Tensor
@@ -80,3 +84,24 @@ async def test_other_python_gets_nothing(editor, native):
         assert tab.diagnostics is None
         for method in (types.TEXT_DOCUMENT_HOVER, types.TEXT_DOCUMENT_COMPLETION):
             assert await tab.ask(method, position=tab.at("gl|ow")) is None
+
+
+async def test_references_and_rename_reach_closed_tables(editor, native):
+    commented = SPECS.replace('default",', 'default",  # (Tensor self, *, int level=1) -> Tensor')
+    tables = {native.with_name("db.py"): commented, native.with_name("sample_input.py"): SAMPLES}
+    for path, text in tables.items():
+        path.write_text(text, "utf-8")
+    aten = await editor.open(native, NATIVE)
+    context = types.ReferenceContext(include_declaration=False)
+    found = await aten.ask(
+        types.TEXT_DOCUMENT_REFERENCES, position=aten.at("gl|ow"), context=context
+    )
+    assert {each.uri for each in found} == {path.as_uri() for path in tables}
+    for marked in ("gl|ow", "le|vel"):
+        changes = (await rename(aten, marked, "tint")).changes
+        for path, text in tables.items():
+            after = applied(text, changes.get(path.as_uri(), []), "utf-16")
+            assert after == text.replace(marked.replace("|", ""), "tint")
+    await editor.open(native.with_name("db.py"), SPECS.replace("],", ""))
+    with pytest.raises(JsonRpcException, match="mend the Python"):
+        await rename(aten, "gl|ow", "tint")

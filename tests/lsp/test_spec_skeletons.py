@@ -2,10 +2,10 @@ import pytest
 from lsprotocol import types
 
 from oplens.dialects import DIALECTS
-from oplens.engine.edits import applied
-from oplens.engine.settings import Settings
-from oplens.engine.workspace import Workspace
-from oplens.specs.skeletons import bodies, skeleton
+from oplens.dialects.specs.ide.skeletons import bodies, skeleton
+from oplens.engine.dialect.host import Host
+from oplens.engine.edit.edits import applied
+from oplens.engine.workspace.settings import Settings
 from oplens_grammar.specs.model import Flavour
 from oplens_grammar.text import Buffer, Span
 from tests.lsp.clients import client
@@ -58,7 +58,7 @@ async def test_from_the_entry_to_the_hover(editor, native, text, heading):
 )
 def test_a_key_without_a_body(native, text):
     native.write_text(NATIVE)
-    workspace, path = Workspace(DIALECTS, Settings(torch_version="2.13")), native.with_name("a.py")
+    workspace, path = Host(DIALECTS, Settings(torch_version="2.13")), native.with_name("a.py")
 
     def offered(text):
         workspace.files.open[path] = Buffer(text)
@@ -75,7 +75,7 @@ def test_a_key_without_a_body(native, text):
 @pytest.mark.parametrize(("flavour", "table"), [(Flavour.SAMPLE, "{%s}"), (Flavour.SPEC, "[%s]")])
 def test_the_skeletons_of_core_operators_have_no_findings(tmp_path, flavour, table):
     root = torchgen_dir("2.13")
-    workspace = Workspace(DIALECTS, Settings(torchgen=root))
+    workspace = Host(DIALECTS, Settings(torchgen=root))
     native = workspace.analysis(root / "torchgen/packaged/ATen/native/native_functions.yaml")
     core = [each for each in native.all_entries() if "core" in each.tags]
     written = {each.name: skeleton(each, flavour) for each in core}

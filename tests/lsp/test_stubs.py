@@ -1,3 +1,6 @@
+import sys
+
+import pytest
 from lsprotocol import types
 
 from tests.lsp.clients import client
@@ -49,6 +52,22 @@ async def test_refusals_are_shown(editor, native):
         assert reason in editor.pop_ups[-1]
     await execute(editor, "oplens.createStubFile", tab.uri, "soft_glow.out")
     assert "torchgen writes" in editor.pop_ups[-1]
+    assert list(native.parent.glob("*.cpp")) == []
+
+
+async def test_a_stub_file_that_cannot_be_written_whole_is_removed(start, native, monkeypatch):
+    pytest.importorskip("resource", reason="needs POSIX limits")
+    limited = (
+        "import resource\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))\n"
+        "from oplens.lsp.server import serve\n"
+        "raise SystemExit(serve())"
+    )
+    monkeypatch.setattr("tests.lsp.editor.SERVER", [sys.executable, "-B", "-c", limited])
+    editor = await start()
+    tab = await editor.open(native, TEXT)
+    await execute(editor, "oplens.createStubFile", tab.uri, "soft_glow")
+    assert "Cannot create" in editor.pop_ups[-1]
     assert list(native.parent.glob("*.cpp")) == []
 
 

@@ -47,9 +47,11 @@ async def test_every_request_past_the_end_and_after_closing(start, tmp_path):
     """The `start` fixture fails on whatever the server logs as an error."""
     editor = await start(client=rich())
     for dialect in DIALECTS:
-        example = [rule.bad for rule in dialect.rules if rule.has_examples][-1]
-        write(folder := tmp_path / dialect.name, split_files(example, dialect.file_name))
-        tab = await editor.open(folder / dialect.file_name)
+        name = dialect.file_name
+        examples = [split_files(rule.bad, name) for rule in dialect.rules if rule.has_examples]
+        files = [each for each in examples if any(path.endswith(name) for path in each)][-1]
+        write(folder := tmp_path / dialect.name, files)
+        tab = await editor.open(next(folder.rglob(name)))
         assert tab.diagnostics is not None, dialect.name
         await answers(tab, FAR)
         await tab.close()
@@ -96,7 +98,7 @@ async def test_a_neighbour_is_deleted_between_being_seen_and_being_read(editor, 
 
 async def test_a_rule_that_raises_hides_no_other(start, native, monkeypatch):
     faulty = (
-        "from oplens.engine.yaml_rules import not_an_entry\n"
+        "from oplens.engine.lint.yaml_rules import not_an_entry\n"
         "from oplens.lsp.server import serve\n"
         "object.__setattr__(not_an_entry, 'function', lambda block: 1 / 0)\n"
         "raise SystemExit(serve())"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.oracle import wheels
 
-RELEASE = "1.6.0"
+RELEASE = "1.5.1"
 TEMPLATES = (
     "Functions.h",
     "NativeFunctions.h",

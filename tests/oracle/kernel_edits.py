@@ -13,10 +13,10 @@ import tempfile
 from pathlib import Path
 
 from oplens.dialects import DIALECTS
-from oplens.engine.diagnostics import Severity
-from oplens.engine.settings import Settings
-from oplens.engine.workspace import Workspace
-from oplens.executorch.dialect import EXECUTORCH
+from oplens.dialects.executorch.dialect import EXECUTORCH
+from oplens.engine.dialect.host import Host
+from oplens.engine.lint.diagnostics import Severity
+from oplens.engine.workspace.settings import Settings
 from tests.checking import SHARED
 from tests.oracle.executorch_wheel import TEMPLATES, executorch_dir
 from tests.oracle.wheels import packaged_text, torchgen_dir
@@ -145,9 +145,7 @@ def disagreements(files, folder):
     )
     failures = json.loads(run.stdout)
     aten = torchgen_dir(VERSION) / "torchgen/packaged/ATen/native/native_functions.yaml"
-    workspace = Workspace(
-        DIALECTS, Settings(torch_version=VERSION, aten=aten, dialect=EXECUTORCH.name)
-    )
+    workspace = Host(DIALECTS, Settings(torch_version=VERSION, aten=aten, dialect=EXECUTORCH.name))
     differing = []
     for path, (_, text), failure in zip(paths, files, failures, strict=True):
         found = workspace.check(path).diagnostics

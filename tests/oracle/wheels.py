@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 RELEASES = {
+    "1.12": "1.12.1",
+    "1.13": "1.13.1",
+    "2.0": "2.0.1",
     "2.1": "2.1.2",
     "2.2": "2.2.2",
     "2.3": "2.3.1",
@@ -30,7 +33,7 @@ RELEASES = {
 # The macOS wheels are the smallest, and torchgen is the same pure Python in all of them.
 _PIP_DOWNLOAD = [
     *("-m", "pip", "download", "--quiet", "--no-input", "--no-deps", "--only-binary", ":all:"),
-    *("--python-version", "3.11", "--platform", "macosx_14_0_arm64"),
+    *("--python-version", "3.10", "--platform", "macosx_14_0_arm64"),
 ]
 
 
@@ -52,6 +55,11 @@ def packaged_text(version: str, name: str) -> str:
     """The release's own `native_functions.yaml`, `tags.yaml` or `derivatives.yaml`."""
     folder = "autograd" if name == "derivatives.yaml" else "ATen/native"
     return (torchgen_dir(version) / "torchgen/packaged" / folder / name).read_text("utf-8")
+
+
+def packages_autograd(version: str) -> bool:
+    """Whether the wheel has autograd's generators and `derivatives.yaml`, as from 2.1."""
+    return (torchgen_dir(version) / "torchgen/packaged/autograd").is_dir()
 
 
 def download_cache() -> Path:

@@ -14,7 +14,6 @@ from pathlib import Path
 
 from torchgen import gen, utils
 from torchgen.code_template import CodeTemplate
-from torchgen.packaged.autograd import gen_autograd, load_derivatives
 from torchgen.selective_build.selector import SelectiveBuilder
 
 PACKAGE = Path(gen.__file__).parent
@@ -25,6 +24,12 @@ TEMPLATE_FOLDERS = {
     "aten/templates": PACKAGE / "packaged/ATen/templates",
     "autograd/templates": PACKAGE / "packaged/autograd/templates",
 }
+# Wheels before 2.1 lack autograd's generators.
+HAS_AUTOGRAD = (PACKAGE / "packaged/autograd").is_dir()
+if HAS_AUTOGRAD:
+    from torchgen.packaged.autograd import gen_autograd, load_derivatives
+else:
+    del TEMPLATE_FOLDERS["autograd/templates"]
 ORDINARY_PATH = re.compile(r"(\w+/)+[\w.]{1,200}", re.ASCII)
 MESSAGE_LIMIT = 600
 
@@ -52,7 +57,7 @@ def skip_output():
         if path.is_file()
     }
     # This one is rendered into a second template, which is then read back.
-    del templates["autograd/templates/VariableType.cpp"]
+    templates.pop("autograd/templates/VariableType.cpp", None)
     read = utils._read_template
     utils._read_template = lambda path: templates.get(str(path)) or read(path)
     write = utils.FileManager._write_if_changed
@@ -78,13 +83,16 @@ def run_stages():
     gen.get_grouped_native_functions(functions)
     gen.get_grouped_by_view_native_functions(functions)
 
-    yield "derivatives"
-    # The result is cached. Later stages count on the key that every real file uses.
-    load_derivatives.load_derivatives(DERIVATIVES, NATIVE, TAGS)[1].add("Default")
+    if HAS_AUTOGRAD:
+        yield "derivatives"
+        # The result is cached. Later stages count on the key that every real file uses.
+        load_derivatives.load_derivatives(DERIVATIVES, NATIVE, TAGS)[1].add("Default")
 
     yield "generate"
-    sys.argv[1:] = ["--source-path=aten", "--install-dir=out", "--per-operator-headers", "--mps"]
+    sys.argv[1:] = ["--source-path=aten", "-d", "out", "--per-operator-headers", "--mps"]
     gen.main()
+    if not HAS_AUTOGRAD:
+        return
 
     yield "autograd"
     everything = SelectiveBuilder.get_nop_selector()

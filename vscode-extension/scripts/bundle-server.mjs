@@ -9,9 +9,11 @@ const SERVED_VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.14"];
 // pip leaves these out unless it is itself running on Python 3.10.
 const BACKPORTS = ["tomli", "exceptiongroup", "typing_extensions"];
 
-function install(target, ...words) {
+/** Takes the releases that this version of Python may run, whichever one runs pip. */
+function install(target, version, ...requirements) {
   const quiet = ["--quiet", "--disable-pip-version-check", "--no-warn-conflicts", "--no-compile"];
-  execFileSync(python, ["-m", "pip", "install", ...quiet, "--target", target, ...words], {
+  const where = ["--target", target, "--python-version", version, "--only-binary=:all:"];
+  execFileSync(python, ["-m", "pip", "install", ...quiet, ...where, ...requirements], {
     stdio: "inherit",
   });
 }
@@ -21,7 +23,7 @@ function remove(...patterns) {
 }
 
 remove("bundled");
-install("bundled", "..", ...BACKPORTS);
+install("bundled", SERVED_VERSIONS[0], "..", ...BACKPORTS);
 remove("bundled/bin", "bundled/**/__pycache__", "bundled/**/*.{so,pyd}");
 // As a namespace package, it would lose to a regular one in the interpreter's own environment.
 writeFileSync("bundled/ruamel/__init__.py", "");
@@ -30,7 +32,7 @@ writeFileSync("bundled/ruamel/__init__.py", "");
 for (const version of SERVED_VERSIONS) {
   const scratch = mkdtempSync(join(tmpdir(), "oplens-"));
   try {
-    install(scratch, "--only-binary=:all:", "--python-version", version, "ruamel.yaml.clib");
+    install(scratch, version, "ruamel.yaml.clib");
     for (const path of globSync("_ruamel_yaml.*", { cwd: scratch })) {
       copyFileSync(join(scratch, path), join("bundled", basename(path)));
     }

@@ -14,6 +14,7 @@ import {
 import { polished } from "./hover";
 import type { Launch } from "./lookup";
 import { PythonFiles } from "./pythonFiles";
+import { ReadFiles } from "./readFiles";
 import { LANGUAGE, SERVED } from "./recognition";
 import { ruleLink } from "./rules";
 import { SECTION, serverSettings } from "./settings";
@@ -49,6 +50,7 @@ export class Client extends LanguageClient {
       },
     );
     this.registerFeature(new PythonFiles(this));
+    this.registerFeature(new ReadFiles(this));
   }
 
   override registerFeature(feature: StaticFeature | DynamicFeature<unknown>): void {

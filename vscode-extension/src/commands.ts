@@ -1,8 +1,8 @@
 // The commands of the palette, and those that the server's code lenses and actions name.
-import { commands, Disposable, type LogOutputChannel, Uri, window, workspace } from "vscode";
+import { commands, Disposable, type LogOutputChannel, Position, Range, Uri, window, workspace } from "vscode";
+import type { TextEdit } from "vscode-languageclient";
 import { GeneratedCode } from "./generated";
 import { type Operator, operatorAtCursor, pickOperator } from "./operators";
-import type { Stub } from "./protocol";
 import { mayBeOurs } from "./recognition";
 import type { Server } from "./server";
 
@@ -38,8 +38,24 @@ export function registerCommands(server: Server, log: LogOutputChannel): Disposa
       await server.execute("oplens.createStubFile", operator.uri, operator.name);
       return;
     }
-    const stub = await server.execute<Stub | null>("oplens.stub", operator.uri, operator.name);
-    if (stub) await editor.edit((edit) => edit.insert(editor.selection.active, stub.text));
+    const { document, selection } = editor;
+    const { version } = document;
+    const position = { line: selection.active.line, character: selection.active.character };
+    const target = { uri: document.uri.toString(), text: document.getText(), position };
+    const edits = await server.execute<TextEdit[]>("oplens.stubEdits", operator.uri, operator.name, target);
+    if (!edits?.length) return;
+    if (document.version !== version) {
+      void window.showWarningMessage("oplens: The file changed meanwhile. Insert the stub again.");
+      return;
+    }
+    const shown = await window.showTextDocument(document, editor.viewColumn);
+    const inserts = edits.map(({ range: { start }, newText }) => ({
+      at: new Position(start.line, start.character),
+      newText,
+    }));
+    await shown.edit((edit) => inserts.forEach(({ at, newText }) => edit.insert(at, newText)));
+    const last = inserts.at(-1)?.at;
+    if (last) shown.revealRange(new Range(last, last));
   }
 
   async function goToOperator(): Promise<void> {
@@ -59,8 +75,11 @@ export function registerCommands(server: Server, log: LogOutputChannel): Disposa
     showGenerated,
     insertStub,
     goToOperator,
+    fetch: (uri = window.activeTextEditor?.document.uri.toString()) =>
+      server.execute("oplens.fetch", uri ?? null),
     cancelBuild: forward("cancelBuild"),
     createStubFile: forward("createStubFile"),
+    showStubFile: forward("showStubFile"),
     restart: () => server.restart(),
     showLog: () => log.show(true),
   };

@@ -1,6 +1,7 @@
 import { type Disposable, type ExtensionContext, extensions, type TextDocument, window, workspace } from "vscode";
 import { registerCommands } from "./commands";
-import { mayBeOurs } from "./recognition";
+import { indentOurYaml } from "./indenting";
+import { mayBeOurs, mayHoldKernels, namesOperators } from "./recognition";
 import { serveRules } from "./rules";
 import { Server } from "./server";
 import { onPythonChange, SECTION } from "./settings";
@@ -25,7 +26,7 @@ export function activate({ extensionPath, subscriptions }: ExtensionContext): vo
   }
 
   function startFor(document: TextDocument): void {
-    if (server.wasWanted || !mayBeOurs(document)) return;
+    if (server.wasWanted || !(mayBeOurs(document) || mayHoldKernels(document) || namesOperators(document))) return;
     void server.client();
     void followPython();
   }
@@ -33,6 +34,7 @@ export function activate({ extensionPath, subscriptions }: ExtensionContext): vo
   subscriptions.push(
     log,
     showStatusBar(server),
+    indentOurYaml(),
     serveRules(server),
     registerCommands(server, log),
     workspace.onDidOpenTextDocument(startFor),

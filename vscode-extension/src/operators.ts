@@ -20,13 +20,15 @@ export async function operatorAtCursor(client: Client): Promise<Operator | undef
   if (!editor || !mayBeOurs(editor.document)) return undefined;
   const uri = editor.document.uri.toString();
   const answer = await client.sendRequest(DocumentSymbolRequest.type, { textDocument: { uri } });
-  const { line } = editor.selection.active;
-  for (const symbol of answer ?? []) {
-    if ("range" in symbol && symbol.range.start.line <= line && line <= symbol.range.end.line) {
-      return { uri, name: symbol.name, range: client.protocol2CodeConverter.asRange(symbol.range) };
-    }
-  }
-  return undefined;
+  const symbols = (answer ?? []).filter((each) => "range" in each);
+  // A backend file's operators stand under its lists.
+  const operators = symbols
+    .flatMap((each) => (each.kind === SymbolKind.Function ? [each] : (each.children ?? [])))
+    .filter(({ kind }) => kind === SymbolKind.Function)
+    .map(({ name, range }) => ({ uri, name, range: client.protocol2CodeConverter.asRange(range) }));
+  const cursor = editor.selection.active;
+  const onLine = operators.filter(({ range }) => range.start.line <= cursor.line && cursor.line <= range.end.line);
+  return onLine.find(({ range }) => range.contains(cursor)) ?? onLine[0];
 }
 
 export function pickOperator(client: Client): Promise<Operator | undefined> {

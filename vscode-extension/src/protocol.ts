@@ -15,16 +15,18 @@ export interface Status {
   framework: string | null;
   version: string | null;
   source: string | null;
+  fit?: "fits" | "older" | null;
   canBuild: boolean;
   onSave: boolean;
   state: BuildState;
   message: string;
+  upToDate?: boolean;
   written: object | null;
 }
 
-export interface Stub {
-  fileName: string;
-  text: string;
+export interface GeneratedFiles {
+  files: string[];
+  current: boolean;
 }
 
 export const statusNotification = new NotificationType<Status>("oplens/status");

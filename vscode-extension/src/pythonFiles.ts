@@ -1,22 +1,19 @@
-// Serves the few Python files that are ours, each by its path. No other reaches the server.
+// Serves the Python files that are ours or that name operators, each by its path.
 import { Disposable, type TextDocument, workspace } from "vscode";
 import {
   CodeActionRequest,
   CompletionRequest,
   DefinitionRequest,
-  DidChangeTextDocumentNotification,
-  DidCloseTextDocumentNotification,
-  DidOpenTextDocumentNotification,
-  DidSaveTextDocumentNotification,
   DocumentSymbolRequest,
   type FeatureState,
   HoverRequest,
   type LanguageClient,
+  ReferencesRequest,
   type ServerCapabilities,
   type StaticFeature,
-  TextDocumentSyncKind,
 } from "vscode-languageclient/node";
-import { isOurPython } from "./recognition";
+import { IN_CODE, isReadFile, sendText } from "./readFiles";
+import { isOurPython, namesOperators } from "./recognition";
 
 export class PythonFiles implements StaticFeature {
   private readonly served = new Set<string>();
@@ -49,7 +46,9 @@ export class PythonFiles implements StaticFeature {
   /** Only with features whose answers VS Code adds to the Python extension's, and so replace none. */
   private serve(document: TextDocument, capabilities: ServerCapabilities): void {
     const path = document.uri.fsPath;
-    if (this.served.has(path) || !isOurPython(document)) return;
+    if (this.served.has(path) || document.languageId !== "python") return;
+    const isOurs = isOurPython(document);
+    if (!isOurs && !namesOperators(document)) return;
     this.served.add(path);
     const pattern = path.replaceAll("\\", "/").replace(/[*[\]{}]/g, "?");
     const documentSelector = [{ language: "python", scheme: "file", pattern }];
@@ -59,15 +58,14 @@ export class PythonFiles implements StaticFeature {
     });
     const { client } = this;
     const { codeActionProvider: actions, completionProvider } = capabilities;
-    const syncKind = TextDocumentSyncKind.Incremental;
-    client.getFeature(DidOpenTextDocumentNotification.method).register(forFile({}));
-    client.getFeature(DidChangeTextDocumentNotification.method).register(forFile({ syncKind }));
-    client.getFeature(DidSaveTextDocumentNotification.method).register(forFile({}));
-    client.getFeature(DidCloseTextDocumentNotification.method).register(forFile({}));
-    client.getFeature(CompletionRequest.method).register(forFile({ ...completionProvider }));
+    const completion = isOurs ? { ...completionProvider } : IN_CODE.completion;
+    const fixes = isOurs && typeof actions === "object" ? actions : IN_CODE.actions;
+    if (!isReadFile(document)) sendText(client, `oplens-python:${path}`, documentSelector);
+    client.getFeature(CompletionRequest.method).register(forFile(completion));
     client.getFeature(HoverRequest.method).register(forFile({}));
     client.getFeature(DefinitionRequest.method).register(forFile({}));
-    client.getFeature(DocumentSymbolRequest.method).register(forFile({}));
-    client.getFeature(CodeActionRequest.method).register(forFile(typeof actions === "object" ? actions : {}));
+    client.getFeature(ReferencesRequest.method).register(forFile({}));
+    if (isOurs) client.getFeature(DocumentSymbolRequest.method).register(forFile({}));
+    client.getFeature(CodeActionRequest.method).register(forFile(fixes));
   }
 }

@@ -15,6 +15,11 @@ const LOOKS: Record<BuildState, [icon: string, label: string]> = {
   unavailable: ["symbol-operator", "cannot build"],
 };
 
+const PROFILES = {
+  fits: "a built-in profile, chosen to fit the file",
+  older: "the rules that hold in any release: the file is older than every built-in profile",
+};
+
 export function showStatusBar(server: Server): Disposable {
   const item = window.createStatusBarItem("oplens.status", StatusBarAlignment.Right, 101);
   item.name = "oplens";
@@ -25,14 +30,18 @@ export function showStatusBar(server: Server): Disposable {
 
   function draw(): void {
     const document = window.activeTextEditor?.document;
-    const status = byFile.get(document?.uri.toString() ?? "") ?? latest;
-    const [icon, label] = failure ? ["error", "no server"] : LOOKS[status?.state ?? "idle"];
-    const name = [status?.framework ?? "oplens", status?.version].filter(Boolean).join(" ");
+    const isGenerated = document?.uri.scheme === GENERATED_SCHEME;
+    const file = isGenerated ? document.uri.query : document?.uri.toString();
+    const status = byFile.get(file ?? "") ?? latest;
+    const state = status?.upToDate ? "succeeded" : (status?.state ?? "idle");
+    const [icon, label] = failure ? ["error", "no server"] : LOOKS[state];
+    const before = status?.fit === "older" && "before";
+    const name = [status?.framework ?? "oplens", before, status?.version].filter(Boolean).join(" ");
     item.text = `$(${icon}) ${name}${label && `: ${label}`}`;
     item.tooltip = `${failure ?? (status ? describe(status) : "oplens")}\nClick to show the log.`;
     item.backgroundColor =
       icon === "error" ? new ThemeColor("statusBarItem.errorBackground") : undefined;
-    const isOurs = document && (mayBeOurs(document) || document.uri.scheme === GENERATED_SCHEME);
+    const isOurs = isGenerated || (document && mayBeOurs(document));
     if (isOurs || status?.state === "building") item.show();
     else item.hide();
   }
@@ -52,8 +61,9 @@ export function showStatusBar(server: Server): Disposable {
   );
 }
 
-function describe({ source, canBuild, onSave, message }: Status): string {
-  const checked = `Checked against ${source ? `the generator in ${source}` : "a built-in profile"}.`;
+function describe({ source, fit, canBuild, onSave, message }: Status): string {
+  const profile = fit ? PROFILES[fit] : "a built-in profile";
+  const checked = `Checked against ${source ? `the generator in ${source}` : profile}.`;
   return [checked, message || howItBuilds(canBuild, onSave)].join("\n");
 }
 

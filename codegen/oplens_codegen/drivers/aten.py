@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import shutil
-import traceback
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from oplens_codegen.drivers import torchgen_package
-from oplens_codegen.drivers.harness import BaseDriver, progress
+from oplens_codegen.drivers.harness import BaseDriver, frames_of, progress
 from oplens_codegen.drivers.launch import import_package
-from oplens_codegen.drivers.torchgen_package import as_main, list_text, read_list, write_text
+from oplens_codegen.drivers.torchgen_package import excerpt, list_text, read_list, write_text
 
-_PASSED_ON = ("per-operator-headers", "mps", "xpu", "rocm")
+_PASSED_ON = ("per-operator-headers", "mps", "xpu", "mtia", "rocm")
 # Each with the share of the ATen run that lies before it.
 _STAGES = (
     ("gen_source_files", "Generating sources", 0.1),
@@ -31,10 +29,7 @@ class Driver(BaseDriver):
         self._derivatives = ""
 
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
-        text = task["native_functions"]
-        if task["entries"] is not None:
-            entries = read_list(text)
-            text = list_text([entries[index] for index in task["entries"]])
+        text = excerpt(task["native_functions"], task["entries"])
         native = write_text(scratch / "native" / "native_functions.yaml", text)
         tags = write_text(scratch / "native" / "tags.yaml", task["tags"])
         keys = import_module("torchgen.model").dispatch_keys
@@ -46,8 +41,13 @@ class Driver(BaseDriver):
             self._gen._GLOBAL_PARSE_NATIVE_YAML_CACHE.clear()
             self._autograd(task, native, tags, scratch, out / "autograd")
 
+    def places(self, task: dict[str, Any]) -> dict[str, str]:
+        return {"headeronly": task["headeronly"]} if task["headeronly"] else {}
+
     def blame(self, error: BaseException) -> tuple[str, int] | None:
-        for frame, _ in traceback.walk_tb(error.__traceback__):
+        if "C shim header files" in str(error):
+            return "c_shims", 0
+        for frame in frames_of(error):
             name = frame.f_locals.get("specification")
             if frame.f_code.co_name == "create_differentiability_info" and isinstance(name, str):
                 before, found, _rest = self._derivatives.partition(name)
@@ -55,26 +55,32 @@ class Driver(BaseDriver):
         return torchgen_package.place_in_aten(error)
 
     def _aten(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
-        shutil.copytree(task["templates"], scratch / "templates", copy_function=shutil.copyfile)
-        (scratch / "templates").chmod(0o700)
-        arguments = ["--source-path", str(scratch), "--install-dir", str(out)]
+        # Not `copytree`, whose error hides the cause.
+        for template in filter(Path.is_file, Path(task["templates"]).rglob("*")):
+            copy = scratch / "templates" / template.relative_to(task["templates"])
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(template.read_bytes())
+        # Only the short options are spelt alike in all releases.
+        arguments = ["-s", str(scratch), "-d", str(out)]
         arguments += [f"--{f}" for f in _PASSED_ON if f in task["flags"] and self._has_option(f)]
         if self._has_option("aoti-install-dir"):
             arguments += ["--aoti-install-dir", str(out / "aoti")]
+        if task["headeronly"] and self._has_option("headeronly-install-dir"):
+            arguments += ["--headeronly-install-dir", str(out / "headeronly")]
         if task["headers_only"]:
             arguments += ["--generate", "headers"]
         else:
             share = 0.5 if task["autograd"] else 1.0
             progress("Reading the operators", 0.0)
             for name, message, fraction in _STAGES:
-                self._announce(name, message, fraction * share)
+                if hasattr(self._gen, name):
+                    self._announce(name, message, fraction * share)
         # torchgen holds its C shims to the checked-in headers, which it seeks among its output.
         shims = [
             write_text(out / "aoti" / path.name, path.read_text("utf-8"))
             for path in map(Path, task["shim_headers"])
         ]
-        with as_main(self._gen, arguments):
-            self._gen.main()
+        torchgen_package.run_main(self._gen, arguments)
         for shim in shims:
             Path(shim).unlink()
 
@@ -82,15 +88,13 @@ class Driver(BaseDriver):
         return f'"--{name}"' in self._source
 
     def _announce(self, name: str, message: str, fraction: float) -> None:
-        stage = getattr(self._gen, name, None)
+        stage = getattr(self._gen, name)
 
         def announced(*arguments: object, **keywords: object) -> object:
-            assert stage
             progress(message, fraction)
             return stage(*arguments, **keywords)
 
-        if stage:
-            setattr(self._gen, name, announced)
+        setattr(self._gen, name, announced)
 
     def _autograd(
         self, task: dict[str, Any], native: str, tags: str, scratch: Path, out: Path
@@ -114,8 +118,12 @@ class Driver(BaseDriver):
         # The templates stay where they are, since their path is in the output.
         load, bind = generator.load_derivatives, generator.gen_python_functions.gen
 
-        def load_saved(_: str, *rest: str) -> tuple[object, set[str]]:
-            formulas, keys = load(derivatives_path, *rest)
+        def load_saved(_: str, *rest: str) -> object:
+            loaded = load(derivatives_path, *rest)
+            if isinstance(loaded, list):
+                # 1.12 has no formulas by dispatch key.
+                return loaded
+            formulas, keys = loaded
             # The generator needs this key, but learns of it only from a formula.
             return formulas, keys | {"Default"}
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import traceback
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from oplens_codegen.drivers import torchgen_package
-from oplens_codegen.drivers.harness import BaseDriver, progress
-from oplens_codegen.drivers.torchgen_package import as_main, write_text
+from oplens_codegen.drivers.harness import BaseDriver, frames_of, progress
+from oplens_codegen.drivers.torchgen_package import run_main, write_text
 
 _OPERATOR_LISTS = ("supported", "autograd", "full_codegen")
 
@@ -21,9 +20,6 @@ class Driver(BaseDriver):
         self._gen = torchgen_package.import_generator(setup["root"], "gen_backend_stubs")
         self._text = ""
         self._has_read_aten = False
-
-    def owner(self, task: dict[str, Any]) -> str:
-        return str(task["owner"])
 
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
         gen, self._text = self._gen, task["source"]
@@ -44,14 +40,13 @@ class Driver(BaseDriver):
         # It must be given the final folder, whose path it writes into an `#include`.
         places = {"install_dir": str(out), "template_dir": task["templates"]}
         gen.FileManager = lambda **given: file_manager(**{**given, **places})
-        with as_main(gen, ["-s", source, "-o", task["folder"]]):
-            gen.main()
+        run_main(gen, ["-s", source, "-o", task["folder"]])
 
     def blame(self, error: BaseException) -> tuple[str, int] | None:
         if not self._has_read_aten:
             return torchgen_package.place_in_aten(error)
         lines = _item_lines(self._text)
-        for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+        for frame in frames_of(error):
             for name in _operators_in(frame.f_locals, frame.f_code.co_name):
                 if name in lines:
                     return "source", lines[name]

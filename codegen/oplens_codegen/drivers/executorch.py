@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 import sys
-import traceback
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
 from oplens_codegen.drivers import torchgen_package
-from oplens_codegen.drivers.harness import BaseDriver, progress
+from oplens_codegen.drivers.harness import BaseDriver, arguments_of, frames_of, progress
 from oplens_codegen.drivers.launch import import_package
-from oplens_codegen.drivers.torchgen_package import as_main, list_text, read_list, write_text
+from oplens_codegen.drivers.torchgen_package import excerpt, run_main, write_text
 
 _CONTEXT = re.compile(r"^ +in .*[/\\]kernels\.yaml:(\d+):", re.MULTILINE)
 
@@ -30,14 +30,8 @@ class Driver(BaseDriver):
         self._gen: Any = import_module("executorch.codegen.gen")
         self._lines: dict[str, int] = {}
 
-    def owner(self, task: dict[str, Any]) -> str:
-        return str(task["owner"])
-
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
-        text, self._lines = task["source"], task["lines"]
-        if task["entries"] is not None:
-            entries = read_list(text)
-            text = list_text([entries[index] for index in task["entries"]])
+        text, self._lines = excerpt(task["source"], task["entries"]), task["lines"]
         native = write_text(scratch / "native" / "native_functions.yaml", task["native_functions"])
         options = {
             "source-path": Path(task["templates"]).parent,
@@ -47,8 +41,7 @@ class Driver(BaseDriver):
             task["option"]: write_text(scratch / "kernels.yaml", text),
         }
         progress("Generating the kernel registrations", 0.0)
-        with as_main(self._gen, [f"--{name}={value}" for name, value in options.items()]):
-            self._gen.main()
+        run_main(self._gen, [f"--{name}={value}" for name, value in options.items()])
 
     def blame(self, error: BaseException) -> tuple[str, int] | None:
         if place := torchgen_package.place_in_aten(error):
@@ -56,19 +49,16 @@ class Driver(BaseDriver):
         if error.args and (context := _CONTEXT.search(str(error.args[0]))):
             return "source", int(context[1])
         # Other errors give a line of the generator's own rewritten copy, or none.
-        for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+        for frame in frames_of(error):
             for name in _operators_in(frame):
                 if name in self._lines:
                     return "source", self._lines[name]
         return None
 
 
-def _operators_in(frame: FrameType) -> list[str]:
-    """Among a function's parameters; its other variables may be left over from a loop."""
-    code, names = frame.f_code, []
-    for value in map(frame.f_locals.get, code.co_varnames[: code.co_argcount]):
+def _operators_in(frame: FrameType) -> Iterator[str]:
+    for value in arguments_of(frame):
         if isinstance(value, dict):
-            names.append(str(value.get("func")).partition("(")[0].rpartition("::")[2])
+            yield str(value.get("func")).partition("(")[0].rpartition("::")[2]
         elif type(value).__name__ == "NativeFunction" and hasattr(value, "func"):
-            names.append(str(vars(value)["func"].name))
-    return names
+            yield str(value.func.name)

@@ -1,10 +1,12 @@
 """The life of a child: load the generator, wait for one job, generate, install.
 
 The job is JSON on stdin. Messages are JSON after `MARK` on stdout, among the generator's output.
+Tasks that name different `owner`s can share a folder, and leave each other's files alone.
 """
 
 from __future__ import annotations
 
+import errno
 import gc
 import importlib
 import json
@@ -16,13 +18,18 @@ import time
 import traceback
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from importlib.util import cache_from_source
 from pathlib import Path
+from types import CodeType, FrameType
 from typing import Any
 
 from oplens_codegen.drivers.installing import install, locked
 
 MARK = "\x1eoplens "
 _ABANDONED_SECONDS = 24 * 60 * 60
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_get_code = SourceFileLoader.get_code
 
 
 class BaseDriver(ABC):
@@ -38,13 +45,24 @@ class BaseDriver(ABC):
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
         """Writes the output into `out`, and anything else into `scratch`."""
 
-    def owner(self, task: dict[str, Any]) -> str:
-        """Builds with different owners can share a folder, and leave each other's files alone."""
-        return ""
+    def places(self, task: dict[str, Any]) -> dict[str, str]:
+        """For each folder in `out` that belongs elsewhere, the way there from the output folder."""
+        return {}
 
+    @abstractmethod
     def blame(self, error: BaseException) -> tuple[str, int] | None:
         """The name of the input at fault and a line in it, counted from 1, if the error says."""
-        return None
+
+
+def frames_of(error: BaseException) -> list[FrameType]:
+    """The innermost comes first."""
+    return [frame for frame, _ in traceback.walk_tb(error.__traceback__)][::-1]
+
+
+def arguments_of(frame: FrameType) -> list[Any]:
+    """The values of a function's parameters; its other variables may be left over from a loop."""
+    code = frame.f_code
+    return [frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]]
 
 
 def progress(message: str, fraction: float | None = None) -> None:
@@ -80,8 +98,7 @@ def _load(kind: type[BaseDriver], setup: dict[str, Any]) -> BaseDriver | None:
     if missing:
         _send("missing", names=missing)
         return None
-    # The generator's bytecode saves much of the start-up, but must stay out of the checkout.
-    sys.pycache_prefix, sys.dont_write_bytecode = setup["bytecode"], False
+    _cache_bytecode_in(setup["bytecode"])
     try:
         driver = kind(setup)
     except ModuleNotFoundError as error:
@@ -114,6 +131,8 @@ def _generate(driver: BaseDriver, job: dict[str, Any], scratch: Path) -> None:
     try:
         driver.generate(job["task"], scratch, out)
     except (Exception, SystemExit) as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            raise OSError(error.errno, error.strerror, job["staging"]) from None
         traceback.print_exc()
         frame = traceback.extract_tb(error.__traceback__)[-1]
         _send(
@@ -126,8 +145,9 @@ def _generate(driver: BaseDriver, job: dict[str, Any], scratch: Path) -> None:
     if job["trial"]:
         _send("installed", changed=[], removed=[], unchanged=0)
     else:
-        folder, owner = Path(job["folder"]), driver.owner(job["task"])
-        _send("installed", **install(out, folder, job["scope"], job["fingerprint"], owner))
+        folder, owner = Path(job["folder"]), job["task"].get("owner", "")
+        places = driver.places(job["task"])
+        _send("installed", **install(out, folder, job["scope"], job["fingerprint"], owner, places))
 
 
 def _describe(error: BaseException) -> str:
@@ -143,3 +163,34 @@ def _clean(staging: Path) -> None:
         with suppress(OSError):
             if time.time() - other.stat().st_mtime > _ABANDONED_SECONDS:
                 shutil.rmtree(other)
+
+
+def _cache_bytecode_in(folder: str) -> None:
+    """Applies to all later imports, and so keeps their bytecode out of the checkout.
+
+    Python's own loader keeps a file that a full disk or a size limit has cut short, and then fails
+    on it in every later run.
+    """
+    sys.pycache_prefix, sys.dont_write_bytecode = folder, False
+    SourceFileLoader.get_code = _load_bytecode  # type: ignore[method-assign, assignment]
+    SourceFileLoader.set_data = _store_bytecode  # type: ignore[method-assign, assignment]
+
+
+def _load_bytecode(loader: SourceFileLoader, name: str) -> CodeType | None:
+    try:
+        return _get_code(loader, name)
+    except (EOFError, ValueError, TypeError, ImportError):
+        with suppress(OSError):
+            os.unlink(cache_from_source(loader.path))
+        return loader.source_to_code(loader.get_data(loader.path), loader.path)
+
+
+def _store_bytecode(loader: SourceFileLoader, path: str, data: bytes, **_: object) -> None:
+    draft = Path(f"{path}.{os.getpid()}")
+    try:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()

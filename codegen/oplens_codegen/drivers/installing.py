@@ -1,16 +1,22 @@
-"""Moves generated files into the output folder, so that a kill at any moment does no harm."""
+"""Moves generated files into the output folder.
+
+A signal or a lack of room leaves all the old files or all the new. After a kill each file is
+whole, and the next build mends the folder.
+"""
 
 from __future__ import annotations
 
-import errno
 import json
 import os
+import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from oplens_codegen.drivers.signals import signals_held
 
 _MANIFEST, _LOCK, _PART = ".oplens-manifest", ".oplens-lock", ".oplens-part"
 
@@ -25,10 +31,14 @@ class Manifest(NamedTuple):
 
 
 def is_current(folder: Path, fingerprint: str) -> bool:
+    try:
+        records = list(folder.glob(_MANIFEST + "*"))
+    except OSError:
+        return False
     return any(
         manifest.fingerprint == fingerprint
         and all(_stamp(folder, name) == stamp for name, stamp in manifest.stamps.items())
-        for manifest in map(_read_manifest, _manifests(folder))
+        for manifest in map(_read_manifest, records)
     )
 
 
@@ -38,37 +48,59 @@ def owned_files(folder: Path, owner: str) -> list[Path]:
     return sorted(path for path in folder.glob("*") if path.name in names)
 
 
-def _manifests(folder: Path) -> list[Path]:
-    try:
-        return list(folder.glob(_MANIFEST + "*"))
-    except OSError:
-        return []
-
-
 def install(
-    staged: Path, folder: Path, scope: list[str] | None, fingerprint: str, owner: str = ""
+    staged: Path,
+    folder: Path,
+    scope: list[str] | None,
+    fingerprint: str,
+    owner: str,
+    places: Mapping[str, str],
 ) -> dict[str, object]:
     """With a `scope`, files of other names are neither installed nor removed."""
     if scope is None:
-        names = {path.relative_to(staged).as_posix() for path in _files(staged)}
+        files = filter(Path.is_file, staged.rglob("*"))
+        sources = {_name_of(path.relative_to(staged), places): path for path in files}
     else:
-        names = {name for name in scope if (staged / name).is_file()}
+        sources = {name: staged / name for name in scope if (staged / name).is_file()}
     record = folder / (_MANIFEST + owner)
     owned = set(_read_manifest(record).owned)
-    changed = sorted(name for name in names if not _same(staged / name, folder / name))
-    stale = (owned if scope is None else owned.intersection(scope)) - names
+    changed = sorted(name for name in sources if not _same(sources[name], folder / name))
+    stale = (owned if scope is None else owned.intersection(scope)).difference(sources)
     owned.update(changed)
-    if changed or stale:
-        _write_manifest(record, Manifest(sorted(owned), "", {}))
-    for name in changed:
-        _move(staged / name, folder / name, folder)
-    removed = [name for name in sorted(stale) if _remove(folder, name)]
-    if scope is None:
-        stamps = {name: _stamp(folder, name) for name in names}
-        _write_manifest(record, Manifest(sorted(owned - stale), fingerprint, stamps))
-    elif stale:
-        _write_manifest(record, Manifest(sorted(owned - stale), "", {}))
-    return {"changed": changed, "removed": removed, "unchanged": len(names) - len(changed)}
+    with signals_held() as signals, ExitStack() as afterwards:
+        _remove_parts(folder)  # Those that a killed build left.
+        afterwards.callback(_remove_parts, folder)
+        # Whatever takes time or room comes first. The cache may be on another disk.
+        parts = {name: folder / f"{_PART}{index}" for index, name in enumerate(changed)}
+        for name, part in parts.items():
+            if signals:
+                raise InterruptedError("interrupted")
+            shutil.move(sources[name], part, shutil.copyfile)
+        if changed or stale:
+            _write_manifest(record, Manifest(sorted(owned), "", {}))
+        for parent in {(folder / name).parent for name in changed}:
+            parent.mkdir(parents=True, exist_ok=True)
+        for name, part in parts.items():
+            # It must be newer than whatever was compiled from the old file meanwhile.
+            os.utime(part)
+            os.replace(part, folder / name)
+        removed = [name for name in sorted(stale) if _remove(folder, name)]
+        if scope is None:
+            stamps = {name: _stamp(folder, name) for name in sources}
+            _write_manifest(record, Manifest(sorted(owned - stale), fingerprint, stamps))
+        elif stale:
+            _write_manifest(record, Manifest(sorted(owned - stale), "", {}))
+    return {"changed": changed, "removed": removed, "unchanged": len(sources) - len(changed)}
+
+
+def _name_of(staged: Path, places: Mapping[str, str]) -> str:
+    first, *rest = staged.parts
+    return "/".join([places.get(first, first), *rest])
+
+
+def _remove_parts(folder: Path) -> None:
+    for part in folder.glob(_PART + "*"):
+        part.unlink()
 
 
 @contextmanager
@@ -101,11 +133,6 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    for parent, _, names in os.walk(folder):
-        yield from (Path(parent, name) for name in names)
-
-
 def _same(new: Path, old: Path) -> bool:
     return old.is_file() and old.read_bytes() == new.read_bytes()
 
@@ -116,25 +143,6 @@ def _stamp(folder: Path, name: str) -> list[int] | None:
     except (OSError, ValueError):
         return None
     return [found.st_size, found.st_mtime_ns]
-
-
-def _move(source: Path, target: Path, folder: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # It must be newer than whatever was compiled from the old file while the generator ran.
-    os.utime(source)
-    try:
-        os.replace(source, target)
-    except OSError as error:
-        if error.errno != errno.EXDEV:
-            raise
-        _write(target, source.read_bytes(), folder)
-
-
-def _write(target: Path, data: bytes, folder: Path) -> None:
-    part = folder / _PART
-    part.unlink(missing_ok=True)
-    part.write_bytes(data)
-    os.replace(part, target)
 
 
 def _remove(folder: Path, name: str) -> bool:
@@ -160,4 +168,6 @@ def _read_manifest(path: Path) -> Manifest:
 
 
 def _write_manifest(path: Path, manifest: Manifest) -> None:
-    _write(path, json.dumps(manifest._asdict()).encode(), path.parent)
+    part = path.with_name(_PART)
+    part.write_bytes(json.dumps(manifest._asdict()).encode())
+    os.replace(part, path)

@@ -6,8 +6,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,15 +23,14 @@ def import_generator(root: str, module: str) -> Any:
     return import_module(f"torchgen.{module}")
 
 
-@contextmanager
-def as_main(generator: Any, arguments: list[str]) -> Iterator[None]:
+def run_main(generator: Any, arguments: list[str]) -> None:
     """torchgen names the main module in the "@generated" line of each file."""
     sys.modules["__main__"].__file__ = generator.__file__
     sys.argv = [generator.__file__, *arguments]
     output = io.StringIO()
     try:
         with redirect_stdout(output):
-            yield
+            generator.main()
     finally:
         for line in output.getvalue().splitlines():
             # It looks for checked-in headers in what is our empty staging folder.
@@ -55,6 +53,14 @@ def list_text(entries: list[Any]) -> str:
     yaml = import_module("yaml")
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     return str(yaml.dump(entries, Dumper=dumper, sort_keys=False))
+
+
+def excerpt(text: str, indices: list[int] | None) -> str:
+    """A list with only these entries; with all, for None."""
+    if indices is None:
+        return text
+    entries = read_list(text)
+    return list_text([entries[index] for index in indices])
 
 
 def write_text(path: Path, text: str) -> str:

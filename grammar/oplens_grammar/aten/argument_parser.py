@@ -6,13 +6,14 @@ import re
 from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-from lark import Lark, Token, Transformer, UnexpectedInput
+from typing import TYPE_CHECKING
 
 from oplens_grammar.aten.schema import Argument
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import Problem, quoted
+
+if TYPE_CHECKING:
+    from lark import Lark
 
 MALFORMED = "malformed"
 SPACING = "spacing"
@@ -22,28 +23,35 @@ MAX_TYPE_DEPTH = 16
 
 _ANNOTATION = re.compile(r"[\w.]+(?:[?\[\]][?\[\]\d]*)?\(([^)]*)\)?")
 _PLAIN_ARGUMENT = re.compile(r"([^ =]+) (\w+)(?:=([^=\n]+))?")
+_USUAL_PIECE = re.compile(r"(\w+)(?:\(([a-z]!?)\))?((?:\?|\[[1-9]?\])*)(?: (\w+))?")
 _TYPE_AND_NAME = re.compile(r"(.*?[\w?\])])(?:(?<=\W)| )(\w+)")
-
-
-class _Parts(Transformer[Token, Any]):
-    def annotation(self, parts: list[Token | None]) -> str:
-        aliases, write, after = parts
-        return f"{aliases}{write or ''}{f' -> {after}' if after else ''}"
-
-    def type(self, parts: list[Any]) -> tuple[str, str, str | None]:
-        base, annotation, *wrappers = parts
-        return "".join((base, *wrappers)), str(base), annotation
-
-    def argument(self, parts: list[Any]) -> list[Any]:
-        return parts
-
-    result = argument
 
 
 @cache
 def _parser() -> Lark:
+    from lark import Lark
+
     grammar = Path(__file__).with_name("signature.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=["argument", "result"], transformer=_Parts())
+    return Lark(grammar, parser="lalr", start=["argument", "result"])
+
+
+def grammar_tokens(text: str, start_rule: str) -> list[str] | None:
+    """The base type, annotation, wrappers, name and default. An absent one is empty."""
+    from lark import UnexpectedInput
+
+    try:
+        tokens = _parser().parse(text, start=start_rule).children
+    except UnexpectedInput:
+        return None
+    return [str(each or "") for each in (*tokens, None)][:5]
+
+
+def tokens_of(text: str, start_rule: str) -> list[str] | None:
+    """As `grammar_tokens`. Loading the grammar would be a tenth of a check after a small edit."""
+    usual = _USUAL_PIECE.fullmatch(text)
+    if usual and (usual[4] or start_rule == "result"):
+        return [*usual.groups(""), ""]
+    return grammar_tokens(text, start_rule)
 
 
 @lru_cache(maxsize=16384)
@@ -58,18 +66,15 @@ def parse_piece(text: str, start_rule: str) -> Argument | None:
 
 @lru_cache(maxsize=1024)
 def _parsed(text: str, start_rule: str) -> Argument | None:
-    try:
-        parts: Any = _parser().parse(text, start=start_rule)
-    except UnexpectedInput:
+    if (tokens := tokens_of(text, start_rule)) is None:
         return None
-    (type_, base, annotation), name, *rest = parts
+    base, annotation, wrappers, written_name, default = tokens
+    type_ = base + wrappers
     type_end = len(type_) + (len(annotation) + 2 if annotation else 0)
-    name = None if type_end == len(text) else str(name or "")
-    default = str(rest[0]) if rest and rest[0] else None
-    is_write = "!" in (annotation or "")
-    found = Argument(
-        type_, base, annotation, is_write, name, default, 0, len(text), type_end, type_end + 1
-    )
+    name = None if type_end == len(text) else written_name
+    is_write = "!" in annotation
+    offsets = 0, len(text), type_end, type_end + 1
+    found = Argument(type_, base, annotation or None, is_write, name, default or None, *offsets)
     too_deep = type_.count("?") + type_.count("[") > MAX_TYPE_DEPTH
     return None if too_deep or _annotation_fault(found) else found
 
@@ -128,12 +133,11 @@ def _declaration_fault(text: str, start_rule: str) -> Problem:
     words = text.replace(" -> ", "").split()
     if len(words) > 2:
         message = f"expected a type and a name, but found {len(words)} words; is a comma missing?"
-        return Problem(MALFORMED, whole, message)
-    if len(words) == 1 and start_rule == "argument":
+    elif len(words) == 1 and start_rule == "argument":
         message = f"{quoted(text)} needs both a type and a name, with a space between them"
-        return Problem(MALFORMED, whole, message)
-    type_ = words[0] if words else ""
-    message = f"{quoted(type_)} is not a type; write one such as `int`, `int?`, `int[]` or `int[2]`"
+    else:
+        type_ = quoted(words[0] if words else "")
+        message = f"{type_} is not a type; write one such as `int`, `int?`, `int[]` or `int[2]`"
     return Problem(MALFORMED, whole, message)
 
 
@@ -144,9 +148,7 @@ def _unparsed_annotation_fault(text: str, annotation: str, span: Span) -> str | 
     if before.startswith("Tensor") and before != "Tensor" and not before.isalnum():
         return f"the annotation goes right after `Tensor`: `Tensor({annotation}){before[6:]}`"
     probe = Argument(before + after, before, annotation, "!" in annotation, None, None, 0, 0, 0, 0)
-    try:
-        _parser().parse(f"Tensor({annotation})", start="result")
-    except UnexpectedInput:
+    if tokens_of(f"Tensor({annotation})", "result") is None:
         return "an alias annotation is one small letter, as in `(a)`, `(a!)` or `(a -> *)`"
     return _annotation_fault(probe)
 

@@ -5,16 +5,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from oplens_grammar.text import BOM, Span
+from oplens_grammar.yaml.dashes import parse_lists
 from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence, string
-from oplens_grammar.yaml.parser import parse
 
 REGISTERING = ("supported", "full_codegen", "autograd")
 NAME_LISTS = (*REGISTERING, "symint", "ir_gen")
 LISTS = (*NAME_LISTS, "non_native")
 FLAGS = ("use_out_as_primary", "device_guard")
 REQUIRED = ("backend", "cpp_namespace")
-KEYS = (*REQUIRED, "class_name", *FLAGS, *LISTS)
 
 _CUSTOM_LISTS = ("custom", "custom_autograd")
 
@@ -34,13 +33,14 @@ class BackendFile:
     def __init__(self, text: str) -> None:
         # A line end in place of the byte-order mark keeps both offsets and indentation.
         self.text = "\n" + text[1:] if text.startswith(BOM) else text
-        parsed = parse(self.text)
+        parsed = parse_lists(self.text, LISTS, REGISTERING)
         self.root = parsed.root
         self.block = Block(self.text, [self.root] if self.root else [], parsed.problems, parsed)
         self.pairs: dict[str, Pair] = self.root.named if isinstance(self.root, Mapping) else {}
         self.backend = self.text_of("backend")
         self.namespace = self.text_of("cpp_namespace")
-        self.is_forked = self._is_forked()
+        is_npu = self.backend == "NPU" or self.namespace.startswith("at_npu")
+        self.is_forked = is_npu or bool(self.custom_names)
         """It is meant for a vendor's own generator, whose keys and rules differ."""
         self.listed: list[Listed] = [
             Listed(name.value, name.word.span, key, item)
@@ -85,11 +85,6 @@ class BackendFile:
         """The operators that a forked file declares itself."""
         funcs = (func_of(item) for key in _CUSTOM_LISTS for item in self.items(key))
         return {func.value.partition("(")[0] for func in funcs if func}
-
-    def _is_forked(self) -> bool:
-        return (
-            self.backend == "NPU" or self.namespace.startswith("at_npu") or bool(self.custom_names)
-        )
 
 
 def func_of(item: Node) -> Scalar | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from oplens_grammar.aten.schema import Schema
 from oplens_grammar.aten.signature_parser import parse_signature
 from oplens_grammar.text import Span
-from oplens_grammar.tokens import Word, split, stripped
+from oplens_grammar.tokens import Word
 from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, string
 
@@ -45,6 +45,9 @@ class Table(NamedTuple):
 
 
 class DerivativeEntry:
+    is_sound = False
+    """Set once its YAML and its keys are known to be free of errors."""
+
     def __init__(self, block: Block, node: Node | None) -> None:
         self.block = block
         self.node = node
@@ -76,11 +79,7 @@ class DerivativeEntry:
 
 def _formulas(node: Node | None, reserved: tuple[str, ...]) -> list[Formula]:
     return [
-        Formula(_names(pair.key), pair, string(pair.value))
+        Formula(pair.key.names(), pair, string(pair.value))
         for key, pair in (node.named.items() if isinstance(node, Mapping) else ())
         if key not in reserved and isinstance(pair.key, Scalar)
     ]
-
-
-def _names(key: Scalar) -> list[Word]:
-    return [Word(text, key.locate(span)) for text, span in map(stripped, split(key.value, ","))]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from oplens_grammar.aten.schema import Schema
 from oplens_grammar.aten.signature_parser import parse_signature
 from oplens_grammar.text import Span
-from oplens_grammar.tokens import Word, stripped
+from oplens_grammar.tokens import Word
 from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence, string
 
@@ -86,11 +86,8 @@ def _dispatch_line(pair: Pair) -> DispatchLine:
         keys = []
     elif key.source is None and "," not in key.value:
         keys = [Word(key.value, Span(key.start, key.end))]
-    elif key.source is None:
-        keys = list(map(stripped, key.words(",")))
     else:
-        plain = Scalar(0, len(key.value), key.kind, key.value, None)
-        keys = [Word(text, key.locate(span)) for text, span in map(stripped, plain.words(","))]
+        keys = key.names()
     return DispatchLine(keys, string(pair.value), pair)
 
 

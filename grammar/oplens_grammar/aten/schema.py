@@ -91,6 +91,8 @@ class Name(NamedTuple):
     """Without any in-place underscore, double underscores or `_functional`: `glow`."""
     inplace: bool
     dunder: bool
+    cpp_suffix: str = ""
+    """What C++ adds to the stem because of the overload. Only PyTorch 1.12 adds anything."""
 
     @property
     def has_functional_suffix(self) -> bool:
@@ -159,7 +161,7 @@ class Schema:
 
     @property
     def cpp_name(self) -> str:
-        return f"{self.name.stem}_out" if self.outs else self.name.stem
+        return f"{self.name.stem}_out" if self.outs else self.name.stem + self.name.cpp_suffix
 
     def __str__(self) -> str:
         return signature_text(

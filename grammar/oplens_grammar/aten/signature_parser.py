@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from oplens_grammar.aten.argument_parser import MALFORMED, SPACING, parse_piece, recover_piece
 from oplens_grammar.aten.names import parse_name
@@ -47,31 +48,24 @@ def _exact(text: str, start: int) -> Schema | None:
 def _exact_pieces(text: str, start: int, start_rule: str) -> _Pieces | None:
     pieces: _Pieces = []
     for piece in text.split(", ") if text else ():
-        if found := parse_piece(piece, start_rule):
-            pieces.append(_moved(found, start))
-        elif piece == "*" and start_rule == "argument":
-            pieces.append(Word(piece, Span(start, start + 1)))
-        else:
+        if (found := _exact_piece(piece, start, start_rule)) is None:
             return None
+        pieces.append(found)
         start += len(piece) + 2
     return pieces
 
 
+@lru_cache(maxsize=8192)
+def _exact_piece(text: str, start: int, start_rule: str) -> Argument | Word | None:
+    if text == "*" and start_rule == "argument":
+        return Word(text, Span(start, start + 1))
+    found = parse_piece(text, start_rule)
+    return found and _moved(found, start)
+
+
 def _moved(argument: Argument, by: int) -> Argument:
-    type_, base, annotation, write, name, default, _, end, type_end, name_start = argument
-    fields = (
-        type_,
-        base,
-        annotation,
-        write,
-        name,
-        default,
-        by,
-        end + by,
-        type_end + by,
-        name_start + by,
-    )
-    return tuple.__new__(Argument, fields)
+    offsets = by, argument.end + by, argument.type_end + by, argument.name_start + by
+    return tuple.__new__(Argument, argument[: -len(offsets)] + offsets)
 
 
 class _Recovery:
@@ -210,15 +204,13 @@ class _Recovery:
         if found is None:
             found, problem = recover_piece(word.text, start_rule)
             self.problems.append(problem._replace(span=problem.span.shifted(start)))
+            self.complete &= found is not None
         elif found.default and ", " in found.default:
             tight = re.sub(", +", ",", found.default)
             message = f"a default cannot have a space after a comma; write {quoted(tight)}"
             self._respace(*found.default_span.shifted(start), tight, message)
-            return [_moved(found, start)._replace(default=tight)]
-        if found is None:
-            self.complete = False
-            return []
-        return [_moved(found, start)]
+            found = found._replace(default=tight)
+        return [_moved(found, start)] if found else []
 
     def _gap(self, start: int, end: int, expected: str) -> None:
         written = self.text[start:end]

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from oplens_grammar.cpp.headers import Header, header_at
 from oplens_grammar.cpp.scanner import scan, split_arguments, without_comments
 
 _WORD = re.compile(r"(\w+|\$)")
 _MOST_DEPTH = 8
 _MOST_STEPS = 2000
 _MOST_CHARACTERS = 1000
+_MOST_CHARACTERS_FILLED = 50_000
 
 
 class Template(NamedTuple):
@@ -23,6 +25,7 @@ class Template(NamedTuple):
     calls: list[tuple[str, str, bool]]
     heads: list[tuple[str, str]]
     """The function that it begins, and whose body must follow the call."""
+    text: str
 
 
 class Function(NamedTuple):
@@ -38,7 +41,7 @@ class Call(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def template(parameters: str | None, replacement: str) -> Template:
-    names = tuple(name.strip() for name in (parameters or "").split(","))
+    names = tuple(name.strip("\\ \t\r\n") for name in (parameters or "").split(","))
     text = without_comments(replacement.replace("\\\r\n", "\n").replace("\\\n", "\n"))
     text = "$".join(part.strip() for part in text.split("##")).replace("#", " ")
     found = scan(text, names)
@@ -51,7 +54,7 @@ def template(parameters: str | None, replacement: str) -> Template:
     if "$" in tail or (parameters and not found.calls):
         completed = scan(tail + ("{}" if tail.endswith(")") else "(){}"))
         heads = [(name, qualifier) for name, qualifier, _ in completed.functions]
-    return Template(names, functions, calls, heads)
+    return Template(names, functions, calls, heads, text)
 
 
 class Macros:
@@ -84,9 +87,7 @@ class Macros:
         while waiting and len(seen) < _MOST_STEPS:
             call, inside = waiting.pop()
             for each in self._meant(call.macro, path):
-                values = dict(zip(each.parameters, call.arguments, strict=False))
-                if each.parameters[-1] == "...":
-                    values["__VA_ARGS__"] = ",".join(call.arguments[len(each.parameters) - 1 :])
+                values = _values(each, call)
                 for name, qualifier in each.functions + each.heads * call.has_body:
                     before, colons, last = _filled(qualifier + name, values).rpartition("::")
                     yield Function(last, before + colons)
@@ -99,6 +100,26 @@ class Macros:
                         if inner.macro not in inside:
                             waiting.append((inner, (*inside, inner.macro)))
                         yield inner
+
+    def headers(self, call: Call, path: str) -> dict[str, Header | None]:
+        """Of the functions that a call makes, by name. `KERNEL(glow, dim)(…) {` is `glow_dim`.
+
+        Their spans mean nothing. None for a name that it makes twice, or by a macro with several
+        definitions. Empty where a macro opens a namespace.
+        """
+        found: dict[str, Header | None] = {}
+        inner = (each for each in self.expand(call, path) if isinstance(each, Call))
+        left = _MOST_CHARACTERS_FILLED
+        for each in (call, *inner):
+            for macro in (meant := self._meant(each.macro, path)):
+                longest = max(map(len, each.arguments))
+                left -= len(macro.text) + len(_pieces(macro.text)) * (longest // 20)
+                if left < 0 or "namespace" in macro.text:
+                    return {}
+                if macro.functions or any(has_body for _, _, has_body in macro.calls):
+                    for name, header in _headers_in(_filled(macro.text, _values(macro, each))):
+                        found[name] = None if name in found or meant[1:] else header
+        return found
 
     def _meant(self, macro: str, path: str | None) -> list[Template]:
         files = self._texts.get(macro, {})
@@ -121,6 +142,22 @@ class Macros:
                         reached.add(name)
                         waiting.append(name)
         return frozenset(reached)
+
+
+def _values(macro: Template, call: Call) -> dict[str, str]:
+    values = dict(zip(macro.parameters, call.arguments, strict=False))
+    if macro.parameters[-1] == "...":
+        values["__VA_ARGS__"] = ",".join(call.arguments[len(macro.parameters) - 1 :])
+    return values
+
+
+def _headers_in(text: str) -> Iterator[tuple[str, Header | None]]:
+    found = scan(text)
+    for name, _, offset in found.functions:
+        yield name, header_at(found, offset)
+    for _, arguments, offset, has_body in found.calls:
+        if has_body:
+            yield "_".join(split_arguments(arguments)), header_at(found, offset)
 
 
 def _filled(text: str, values: dict[str, str]) -> str:

@@ -12,9 +12,6 @@ from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence, string
 
 TYPE_ALIAS, DIM_ORDER_ALIAS = "type_alias", "dim_order_alias"
-OWN_KEYS = ("op", "kernels", TYPE_ALIAS, DIM_ORDER_ALIAS)
-"""Those that an entry of native_functions.yaml cannot have."""
-KERNEL_KEYS = ("kernel_name", "arg_meta")
 DTYPES = ("Byte", "Char", "Short", "Int", "Long", "Float", "Double", "Bool")
 
 
@@ -46,7 +43,7 @@ class KernelItem(NamedTuple):
 class KernelEntry(NativeEntry):
     """`func` and `schema` are the entry's own; an `op` entry has None and an empty schema."""
 
-    __slots__ = ("dim_order_aliases", "kernels", "op", "type_aliases")
+    __slots__ = ("__weakref__", "dim_order_aliases", "kernels", "op", "type_aliases")
 
     def __init__(self, block: Block, node: Node | None) -> None:
         super().__init__(block, node)
@@ -67,7 +64,21 @@ class KernelEntry(NativeEntry):
     def namespace(self) -> str:
         if self.op and not self.func:
             return self.op.value.rpartition("::")[0] or "aten"
-        return self.schema.namespace or "aten"
+        return self.schema.namespace
+
+    @property
+    def arg_metas(self) -> list[ArgMeta]:
+        return [meta for item in self.kernels for meta in item.arg_meta or ()]
+
+    @property
+    def alias_tables(self) -> list[tuple[str, dict[str, Alias], list[Scalar]]]:
+        """For each kind of alias: its key, those that are defined, and the uses in `arg_meta`."""
+        types = [meta.type_alias for meta in self.arg_metas if meta.type_alias]
+        orders = [meta.dim_order_alias for meta in self.arg_metas if meta.dim_order_alias]
+        return [
+            (TYPE_ALIAS, self.type_aliases, types),
+            (DIM_ORDER_ALIAS, self.dim_order_aliases, orders),
+        ]
 
     def _mislaid_signature(self) -> Scalar | None:
         return None if "op" in self.pairs else super()._mislaid_signature()

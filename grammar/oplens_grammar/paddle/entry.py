@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from typing import TypeVar
 
 from oplens_grammar.paddle.fields import Alias, Call, Kernel, Signature
 from oplens_grammar.paddle.parser import Field
@@ -12,6 +14,7 @@ from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence, str
 
 FORWARD_KEY, BACKWARD_KEY = "op", "backward_op"
 
+_T = TypeVar("_T")
 _MISLAID_NAME = re.compile(r"""\W*(?=\w)\w* *(?:: *)?["']?(\w+)""")
 
 
@@ -19,7 +22,7 @@ class PaddleEntry:
     def __init__(self, block: Block, node: Node | None) -> None:
         self.block = block
         self.node = node
-        self.pairs: dict[str, Pair] = _last_of_each(node)
+        self.pairs: dict[str, Pair] = pairs_of(node)
         self.problems: dict[str, list[Problem]] = {}
         """By the key whose string did not parse, such as `args` or `kernel.func`."""
         self.is_backward = BACKWARD_KEY in self.pairs
@@ -30,16 +33,12 @@ class PaddleEntry:
         self.name: str = self.written_name.text if self.written_name else guess[1] if guess else ""
         """Known even in broken YAML."""
         self.signature: Signature = self._signature()
-        self.forward: Signature | None = (
-            field.forward() if (field := self._field("forward")) else None
-        )
-        self.inplace: list[Alias] = field.aliases() if (field := self._field("inplace")) else []
-        self.view: list[Alias] = field.aliases() if (field := self._field("view")) else []
-        self.invoke: Call | None = field.call() if (field := self._field("invoke")) else None
-        self.composite: Call | None = field.call() if (field := self._field("composite")) else None
-        self.kernels: list[Kernel] = (
-            field.kernels() if (field := self._field("kernel.func")) else []
-        )
+        self.forward: Signature | None = self._read("forward", Field.forward)
+        self.inplace: list[Alias] = self._read("inplace", Field.aliases) or []
+        self.view: list[Alias] = self._read("view", Field.aliases) or []
+        self.invoke: Call | None = self._read("invoke", Field.call)
+        self.composite: Call | None = self._read("composite", Field.call)
+        self.kernels: list[Kernel] = self._read("kernel.func", Field.kernels) or []
 
     def pair(self, path: str) -> Pair | None:
         """`path` is a key, or two with a dot between."""
@@ -47,7 +46,7 @@ class PaddleEntry:
         pair = self.pairs.get(key)
         if not inner:
             return pair
-        return _last_of_each(pair.value).get(inner) if pair else None
+        return pairs_of(pair.value).get(inner) if pair else None
 
     def string(self, path: str) -> Scalar | None:
         return string(pair.value) if (pair := self.pair(path)) else None
@@ -57,26 +56,25 @@ class PaddleEntry:
 
     def names(self, path: str, separators: str = ",") -> list[Word]:
         """Of a string such as `x, y`."""
-        return Field(scalar, []).names(separators) if (scalar := self.string(path)) else []
+        return scalar.names(separators) if (scalar := self.string(path)) else []
 
     def items(self, path: str) -> list[Node] | None:
         """Of a list such as `param`."""
         pair = self.pair(path)
         return pair.value.items if pair and isinstance(pair.value, Sequence) else None
 
-    def _field(self, path: str) -> Field | None:
+    def _read(self, path: str, parse: Callable[[Field], _T]) -> _T | None:
         scalar = self.string(path)
-        return Field(scalar, self.problems.setdefault(path, [])) if scalar else None
+        return parse(Field(scalar, self.problems.setdefault(path, []))) if scalar else None
 
     def _signature(self) -> Signature:
-        arguments, results, output = self._field("args"), self._field("output"), self.pair("output")
-        parameters, has_all = arguments.parameters() if arguments else ([], False)
-        has_none = output is not None and output.value.kind == "null"
-        outputs, has_rest = results.outputs() if results else ([], has_none)
+        parameters, has_all = self._read("args", Field.parameters) or ([], False)
+        has_none = "output" in self.pairs and self.pairs["output"].value.kind == "null"
+        outputs, has_rest = self._read("output", Field.outputs) or ([], has_none)
         return Signature(self.written_name, parameters, outputs, has_all and has_rest)
 
 
-def _last_of_each(node: Node | None) -> dict[str, Pair]:
+def pairs_of(node: Node | None) -> dict[str, Pair]:
     """Of a repeated key, Paddle's generators take the later value."""
     if not isinstance(node, Mapping):
         return {}

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from lark import Lark, Token, Transformer, UnexpectedInput
+from lark import Lark, Token, Tree, UnexpectedInput
 
 from oplens_grammar.paddle.fields import Alias, Call, Kernel, Output, Parameter, Signature
 from oplens_grammar.text import Span
@@ -35,32 +34,25 @@ _COMMA_OR_BRACE = re.compile(r"[,{}]")
 _COMMA_OR_BRACKET = re.compile(r"[,{}()\[\]]")
 
 
-class _Words(Transformer[Token, Any]):
-    """A tree of lists, whose leaves are words or None."""
-
-    def __default__(self, data: str, children: list[Any], meta: object) -> list[Any]:
-        if data.startswith("_"):
-            return super().__default__(data, children, meta)  # type: ignore[no-any-return,no-untyped-call]
-        return [
-            Word(str(each), Span(each.start_pos or 0, each.end_pos or 0))
-            if isinstance(each, Token)
-            else each
-            for each in children
-        ]
-
-
 @cache
 def _parser() -> Lark:
     grammar = Path(__file__).with_name("fields.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=list(_EXPECTED), transformer=_Words())
+    return Lark(grammar, parser="lalr", start=list(_EXPECTED))
 
 
 @lru_cache(maxsize=16384)
 def _parse(text: str, rule: str) -> Any:
     try:
-        return _parser().parse(text, start=rule) if len(text) <= MAX_STRING_LENGTH else None
+        return _words(_parser().parse(text, start=rule)) if len(text) <= MAX_STRING_LENGTH else None
     except UnexpectedInput:
         return None
+
+
+def _words(tree: Tree[Token] | Token | None) -> Any:
+    """The tree as lists, whose leaves are words or None."""
+    if isinstance(tree, Tree):
+        return list(map(_words, tree.children))
+    return tree and Word(str(tree), Span(tree.start_pos or 0, tree.end_pos or 0))
 
 
 class Field:
@@ -76,9 +68,8 @@ class Field:
         text, span = within or self._whole
         opens, closes = text.startswith("("), text.endswith(")")
         if not (opens and closes):
-            self._problems.append(
-                Problem("brackets", self._locate(span), "the arguments go in `(…)`")
-            )
+            message = "the arguments go in `(…)`"
+            self._problems.append(Problem("brackets", self._locate(span), message))
         inside = Word(text[opens : len(text) - closes], Span(span.start + opens, span.end - closes))
         pieces = list(_cut(inside, _COMMA_OR_BRACE))
         found = [
@@ -101,10 +92,8 @@ class Field:
         parts = self._raw(self._whole, "forward")
         if parts is None:
             return None
-        (parameters, has_all), (outputs, has_rest) = (
-            self.parameters(parts[1]),
-            self.outputs(parts[2]),
-        )
+        parameters, has_all = self.parameters(parts[1])
+        outputs, has_rest = self.outputs(parts[2])
         return Signature(self._located(parts[0]), parameters, outputs, has_all and has_rest)
 
     def aliases(self) -> list[Alias]:
@@ -120,15 +109,6 @@ class Field:
 
     def kernels(self) -> list[Kernel]:
         return [Kernel(*each) for each in self._parts(self._whole, "kernels") or ()]
-
-    def names(self, separators: str = ",") -> list[Word]:
-        """Of `x, y`, or with the separators `,>`, also of `dtype > x`."""
-        text, span = self._whole
-        cuts = [-1, *(at for at, each in enumerate(text) if each in separators), len(text)]
-        words = (
-            Word(text[a + 1 : b], Span(a + 1, b).shifted(span.start)) for a, b in pairwise(cuts)
-        )
-        return [self._located(stripped(each)) for each in words]
 
     def _raw(self, piece: Word, rule: str) -> Any:
         """With spans in the string's value."""
@@ -149,8 +129,7 @@ class Field:
         if found is None:
             return None
         return [
-            text
-            and self._located(stripped(Word(text, Span(*found.span(n)).shifted(piece.span.start))))
+            text and self._located(_piece(piece, *found.span(n)))
             for n, text in enumerate(found.groups(), 1)
         ]
 

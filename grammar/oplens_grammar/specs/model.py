@@ -70,4 +70,4 @@ class SpecFile(NamedTuple):
     descriptions: list[Description]
     table: Span | None
     """The whole dict or list."""
-    problem: Problem | None
+    problem: Problem | None = None

@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from oplens_grammar.specs.model import Constraint, Description, Flavour, Slot, SpecFile
-from oplens_grammar.text import BOM, Span
+from oplens_grammar.text import BOM, LINE_END, Span
 from oplens_grammar.tokens import Problem, Word
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _COMMENT = re.compile(r"[^#'\"\r\n]*#[ \t]*(\([^#\r\n]*)")
 _OPENING_QUOTE = re.compile(r"""\w*('''|\"\"\"|['"])""")
 _PARAMETERS: dict[Flavour, dict[str, tuple[str, ...]]] = {
@@ -42,20 +41,16 @@ def read_specs(text: str) -> SpecFile:
         match statement:
             case ast.Assign([ast.Name(name)], table) | ast.AnnAssign(ast.Name(name), _, table):
                 if name == Flavour.SAMPLE.value and isinstance(table, ast.Dict):
-                    return SpecFile(
-                        Flavour.SAMPLE, list(reader.samples(table)), reader.span(table), None
-                    )
+                    return SpecFile(Flavour.SAMPLE, list(reader.samples(table)), reader.span(table))
                 if name == Flavour.SPEC.value and isinstance(table, ast.List):
-                    return SpecFile(
-                        Flavour.SPEC, list(reader.specs(table)), reader.span(table), None
-                    )
-    return SpecFile(None, [], None, None)
+                    return SpecFile(Flavour.SPEC, list(reader.specs(table)), reader.span(table))
+    return SpecFile(None, [], None)
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
-        ends = (found.end() for found in _LINE_END.finditer(text))
+        ends = (found.end() for found in LINE_END.finditer(text))
         self.starts = [int(text.startswith(BOM)), *ends, len(text)]
         self._bytes_before: dict[int, list[int] | None] = {}
 
@@ -73,30 +68,23 @@ class _Reader:
         return start + (bisect_left(before, byte) if before else byte)
 
     def samples(self, table: ast.Dict) -> Iterator[Description]:
-        for key, value in zip(table.keys, table.values, strict=True):
-            if key and (word := self._string(key)):
-                pairs = (
-                    zip(value.keys, value.values, strict=True)
-                    if isinstance(value, ast.Dict)
-                    else ()
-                )
-                parts = {k.value: v for k, v in pairs if isinstance(k, ast.Constant)}
+        for key, value in _pairs(table):
+            if word := self._string(key):
+                parts = {k.value: v for k, v in _pairs(value) if isinstance(k, ast.Constant)}
                 span = Span(self.span(key).start, self.span(value).end)
-                lists = (
-                    self._slots(parts.get(name), Flavour.SAMPLE) for name in ("args", "returns")
-                )
-                yield Description(Flavour.SAMPLE, span, word, self._comment(key), *lists)
+                inputs = self._slots(parts.get("args"), Flavour.SAMPLE)
+                outputs = self._slots(parts.get("returns"), Flavour.SAMPLE)
+                yield Description(Flavour.SAMPLE, span, word, self._comment(key), inputs, outputs)
 
     def specs(self, table: ast.List) -> Iterator[Description]:
         for call in table.elts:
             if isinstance(call, ast.Call) and _last_name(call.func) == "Spec":
                 parts = _bound(call, ("op", "inspec", "outspec"))
-                if "op" in parts and (word := self._string(parts["op"])):
-                    lists = (
-                        self._slots(parts.get(name), Flavour.SPEC) for name in ("inspec", "outspec")
-                    )
+                if word := self._string(parts.get("op")):
+                    inputs = self._slots(parts.get("inspec"), Flavour.SPEC)
+                    outputs = self._slots(parts.get("outspec"), Flavour.SPEC)
                     comment = self._comment(parts["op"])
-                    yield Description(Flavour.SPEC, self.span(call), word, comment, *lists)
+                    yield Description(Flavour.SPEC, self.span(call), word, comment, inputs, outputs)
 
     def _string(self, node: ast.expr | None) -> Word | None:
         if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
@@ -120,11 +108,9 @@ class _Reader:
         return None if None in slots else list(filter(None, slots))
 
     def _slot(self, call: ast.expr, flavour: Flavour) -> Slot | None:
-        if (
-            not isinstance(call, ast.Call)
-            or (kind := _last_name(call.func)) not in _PARAMETERS[flavour]
-        ):
+        if not isinstance(call, ast.Call) or _last_name(call.func) not in _PARAMETERS[flavour]:
             return None
+        kind = _last_name(call.func)
         parts = _bound(call, _PARAMETERS[flavour][kind])
         type_ = None
         if isinstance(member := parts.get("type"), ast.Attribute):
@@ -173,13 +159,14 @@ class _Reader:
 
 
 def _last_name(node: ast.expr) -> str:
-    return (
-        node.id
-        if isinstance(node, ast.Name)
-        else node.attr
-        if isinstance(node, ast.Attribute)
-        else ""
-    )
+    if isinstance(node, ast.Name):
+        return node.id
+    return node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _pairs(node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
+    pairs = zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ()
+    return [(key, value) for key, value in pairs if key]
 
 
 def _bound(call: ast.Call, parameters: tuple[str, ...]) -> dict[str, ast.expr]:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
+from typing import Any
 
 from oplens_grammar.offsets import Offsets
 from oplens_grammar.text import BOM, Span, common_ends, line_at
 from oplens_grammar.tokens import Problem
+from oplens_grammar.yaml.dashes import parse_entries
 from oplens_grammar.yaml.faults import LIMIT, NOT_A_LIST, SYNTAX, UNCLOSED
 from oplens_grammar.yaml.nodes import Node, Scalar, Sequence
-from oplens_grammar.yaml.parser import Parsed, parse
+from oplens_grammar.yaml.parser import Parsed
 
 # How many lines that look like the start of an entry one quoted or bracketed value may span.
 MAX_JOINED_BLOCKS = 32
@@ -43,14 +45,35 @@ class Block:
         return bool(self.problems) and self.problems[0].kind == UNCLOSED
 
 
+class UnparsedBlock(Block):
+    """One that is known to stand alone, and is parsed when more than its text is asked for."""
+
+    __slots__ = ("_parse",)
+    depends_on_others = False
+
+    def __init__(self, text: str, parse: Callable[[str], Block]) -> None:
+        self.text, self._parse = text, parse
+
+    def __getattr__(self, name: str) -> Any:
+        block = self._parse(self.text)
+        self.items, self.problems, self.parsed = block.items, block.problems, block.parsed
+        return getattr(block, name)
+
+
 class ListDocument:
     """Its blocks are the same whatever `previous` is; that only saves work. So does `unchanged`:
-    the lengths of a prefix and a suffix that the two texts are known to share."""
+    the lengths of a prefix and a suffix that the two texts are known to share. So does `sound`:
+    the texts of blocks that had no problem in a document without links."""
 
     def __init__(
-        self, text: str, previous: ListDocument | None = None, unchanged: tuple[int, int] = (0, 0)
+        self,
+        text: str,
+        previous: ListDocument | None = None,
+        unchanged: tuple[int, int] = (0, 0),
+        sound: Container[str] = (),
     ) -> None:
-        self.text = text
+        self.text, self._sound = text, sound
+        self._origin = 1 if text.startswith(BOM) else 0
         self.indent: int = min((len(m[1]) for m in islice(_DASH.finditer(text), 3)), default=0)
         self._pieces: list[Block] = []
         self._piece_starts = Offsets(self._origin)
@@ -75,6 +98,11 @@ class ListDocument:
         if len(self.blocks) == len(self._pieces):
             return self._piece_starts
         return Offsets(self._origin, (len(block.text) for block in self.blocks))
+
+    @property
+    def has_links(self) -> bool:
+        """Whether what some block means may rest on more than its own text."""
+        return bool(self._linked)
 
     def start_of(self, block: Block) -> int:
         if block not in self._start_of:
@@ -113,10 +141,6 @@ class ListDocument:
             return Problem(NOT_A_LIST, Span(0, 0), message)
         return None
 
-    @property
-    def _origin(self) -> int:
-        return 1 if self.text.startswith(BOM) else 0
-
     def _indices_with(self, block: Block) -> dict[Block, int]:
         """Most blocks that are asked for lie near the edit, or near where they last were.
         Finding them there spares each keystroke a table of the whole file."""
@@ -150,11 +174,13 @@ class ListDocument:
         for block in reversed(self._pieces[first:last]):
             spare[block.text].append(block)
         dash = rf" {{0,{self.indent}}}-(?![^ \t\r\n])"
-        cuts = [m.start() + 1 for m in re.compile(rf"[\r\n]{dash}").finditer(self.text, start, end)]
+        # The search is several times quicker for one character than for either of two.
+        line_end = r"[\r\n]" if self.text.find("\r", start, end) >= 0 else r"\n"
+        cuts = [m.start() + 1 for m in re.compile(line_end + dash).finditer(self.text, start, end)]
         if first == 0 and re.compile(dash).match(self.text, start):
             cuts.insert(0, start)
         texts = [self.text[a:b] for a, b in pairwise([start, *cuts, end])]
-        blocks = [spare[text].pop() if spare.get(text) else self._parse(text) for text in texts]
+        blocks = [spare[text].pop() if spare.get(text) else self._piece(text) for text in texts]
         self._pieces[first:last] = blocks
         self._piece_starts = self._piece_starts.replaced(first, last, start, map(len, texts))
         self._linked = [
@@ -163,11 +189,16 @@ class ListDocument:
             *(index + first + len(blocks) - last for index in self._linked if index >= last),
         ]
 
+    def _piece(self, text: str) -> Block:
+        if text in self._sound and text.startswith(" " * self.indent + "- "):
+            return UnparsedBlock(text, self._parse)
+        return self._parse(text)
+
     def _parse(self, text: str, anchors: dict[str, Node] | None = None) -> Block:
-        parsed = parse(text, anchors)
+        parsed = parse_entries(text, self.indent, anchors)
         root, problems = parsed.root, parsed.problems
         if isinstance(root, Sequence):
-            column = root.start - line_at(text, root.start).start
+            column = root.start and root.start - line_at(text, root.start).start
             if text[root.start] == "-" and column != self.indent and not problems:
                 message = f"the other entries have their `-` in column {self.indent + 1}"
                 problems = [Problem(SYNTAX, Span(root.start, root.start + 1), message)]

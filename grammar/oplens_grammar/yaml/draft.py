@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections import abc
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from oplens_grammar.text import Span, common_ends, line_at
+from oplens_grammar.text import LINE_END, Span, common_ends, line_at
 from oplens_grammar.yaml import writing
 from oplens_grammar.yaml.document import Block
-from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence
+from oplens_grammar.yaml.nodes import Mapping, Node, Pair, Scalar, Sequence, walk
 from oplens_grammar.yaml.parser import parse
 from oplens_grammar.yaml.writing import Value
 
@@ -23,7 +23,6 @@ MAX_CHARACTERS = 10_000
 MAX_PARTS = 250
 
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
-_LINE_END = re.compile(r"\r\n?|\n")
 _COMMA = re.compile(r"\s*,[ \t]*")
 
 
@@ -66,7 +65,7 @@ class Draft:
         prefix -= old.endswith("\r", 0, prefix)
         suffix -= bool(suffix) and old[-suffix] == "\n"
         span = Span(prefix, len(old) - suffix).shifted(self.origin.start)
-        return span, _LINE_END.sub("\n", new[prefix : len(new) - suffix])
+        return span, LINE_END.sub("\n", new[prefix : len(new) - suffix])
 
     def node(self, *path: Step) -> Node | None:
         node: Node | None = self.entry
@@ -76,7 +75,7 @@ class Draft:
         return node
 
     def splice(self, span: Span, text: str) -> Draft:
-        found = _LINE_END.search(self.block.text)
+        found = _first_line_end(self.block.text)
         text = text.replace("\n", found[0]) if found else text
         return replace(self, text=self.text[: span.start] + text + self.text[span.end :])
 
@@ -158,7 +157,7 @@ class Draft:
         if self.entry.flow or source.entry.flow:
             return self._failed()
         span = source._content(pair)
-        first, *rest = _LINE_END.split(source.text[span.start : span.end])
+        first, *rest = LINE_END.split(source.text[span.start : span.end])
         lines = [first, *(line[source._column(span.start) :] for line in rest)]
         return self._lines_after(self._content(self.entry), lines, self.entry.start)
 
@@ -190,11 +189,17 @@ class Draft:
         return Span(start, start + len(self.text[start:end].rstrip()))
 
     def _comments(self, part: Pair | Node) -> list[str]:
-        gaps = pairwise(_scalars(part))
+        gaps = pairwise(each for each in walk(part) if isinstance(each, Scalar))
         return [found for a, b in gaps for found in _COMMENT.findall(self.text, a.end, b.start)]
 
     def _failed(self) -> Draft:
         return replace(self, failed=True)
+
+
+@lru_cache(maxsize=1)
+def _first_line_end(text: str) -> re.Match[str] | None:
+    """A list in flow style can be one very long line, which each of its entries asks about."""
+    return LINE_END.search(text)
 
 
 def _is_huge(text: str, node: Node) -> bool:
@@ -207,16 +212,3 @@ def _child(node: Node | None, step: Step) -> Pair | Node | None:
     if isinstance(node, Mapping):
         return node.named.get(step) if isinstance(step, str) else node.pairs[step]
     return node.items[step] if isinstance(node, Sequence) and isinstance(step, int) else None
-
-
-def _scalars(part: Pair | Node) -> abc.Iterator[Scalar]:
-    if isinstance(part, Scalar):
-        yield part
-        return
-    children: abc.Sequence[Pair | Node]
-    if isinstance(part, Pair):
-        children = part.key, part.value
-    else:
-        children = part.pairs if isinstance(part, Mapping) else part.items
-    for child in children:
-        yield from _scalars(child)

@@ -4,7 +4,7 @@ import re
 
 from ruamel.yaml.error import YAMLError
 
-from oplens_grammar.text import Span, line_at
+from oplens_grammar.text import Span, line_at, match_end
 from oplens_grammar.tokens import Problem, Word, odd_space, quoted, stripped
 
 SYNTAX = "yaml"
@@ -15,7 +15,7 @@ LIMIT = "limit"
 
 # Left uncompiled until it is needed, as compiling it takes 10 ms.
 _FORBIDDEN = "[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
-_TOKEN = re.compile(r"\S+|")
+_TOKEN = re.compile(r"\S+")
 _KEY = re.compile(r"[\w, ]+?:(?=\s|$)")
 _TIGHT_KEY = re.compile(r"[\w, ]+?(:)(?=[^\s:])")
 
@@ -36,7 +36,9 @@ def explain(error: YAMLError, text: str) -> Problem:
     if "flow" in context:
         return _in_brackets(text, opened, at)
     if "tab" in cause or text.startswith("\t", at):
-        return _tab(text, at)
+        start, end = line_at(text, at)
+        tab = max(start, text.find("\t", start, end))
+        return Problem(SYNTAX, Span(tab, tab + 1), "YAML does not allow a tab here; use spaces")
     if "expected ':'" in cause:
         return _no_colon(text, opened)
     if "escape" in cause:
@@ -56,17 +58,13 @@ def explain(error: YAMLError, text: str) -> Problem:
 def _in_brackets(text: str, opened: int, at: int) -> Problem:
     start = max(text.rfind("[", 0, opened + 1), text.rfind("{", 0, opened + 1), 0)
     closer = "]" if text.startswith("[", start) else "}"
-    if closer not in text[at:] and text.count(closer, start) < text.count(text[start], start):
+    lacks_closer = text.count(closer, start) < text.count(text[start], start)
+    # A later pair of brackets does not close this one.
+    if lacks_closer and closer not in text[at:].partition(text[start])[0]:
         message = f"this `{text[start]}` is never closed; add `{closer}`"
         return Problem(UNCLOSED, Span(start, start + 1), message)
     message = f"expected `,` or `{closer}` here; inside brackets, quote a value that has any"
     return Problem(SYNTAX, _token(text, at), message)
-
-
-def _tab(text: str, at: int) -> Problem:
-    line = line_at(text, at)
-    start = max(line.start, text.find("\t", line.start, line.end))
-    return Problem(SYNTAX, Span(start, start + 1), "YAML does not allow a tab here; use spaces")
 
 
 def _no_colon(text: str, at: int) -> Problem:
@@ -100,8 +98,7 @@ def _content(text: str, at: int) -> Word:
 def _token(text: str, at: int) -> Span:
     if not text[at:].strip():
         return _content(text, len(text.rstrip())).span
-    found = _TOKEN.match(text, at)
-    return Span(at, max(found.end() if found else at, at + 1))
+    return Span(at, max(match_end(_TOKEN, text, at), at + 1))
 
 
 def _offset(mark: object, text: str) -> int:

@@ -5,13 +5,13 @@ from __future__ import annotations
 
 import re
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Literal
 
-from oplens_grammar.text import Span
-from oplens_grammar.tokens import Word, split
+from oplens_grammar.text import Span, match_end
+from oplens_grammar.tokens import Word, split, stripped
 
 Kind = Literal["string", "boolean", "null", "number", "date", "list", "mapping"]
 
@@ -23,17 +23,21 @@ _ESCAPE = re.compile(r"\\(?:x..|u....|U........|(?P<joins>[\r\n]\s*)|.)", re.DOT
 
 
 @dataclass(slots=True, eq=False)
-class Scalar:
+class _Located:
     start: int
     end: int
-    kind: Kind
-    value: str
-    source: str | None
-    """The text as written, where that differs from the value. Empty for an alias."""
 
     @property
     def span(self) -> Span:
         return Span(self.start, self.end)
+
+
+@dataclass(slots=True, eq=False)
+class Scalar(_Located):
+    kind: Kind
+    value: str
+    source: str | None
+    """The text as written, where that differs from the value. Empty for an alias."""
 
     @property
     def word(self) -> Word:
@@ -70,18 +74,21 @@ class Scalar:
             return list(split(self.value, separator, self.start))
         return [Word(text, self.locate(span)) for text, span in split(self.value, separator)]
 
+    def names(self, separators: str = ",") -> list[Word]:
+        """Of `x, y`, or with the separators `,>`, also of `dtype > x`."""
+        listed, locate = self.value, self.locator()
+        for other in separators[1:]:
+            listed = listed.replace(other, separators[0])
+        if self.source is None:
+            return list(map(stripped, split(listed, separators[0], self.start)))
+        return [Word(text, locate(at)) for text, at in map(stripped, split(listed, separators[0]))]
+
 
 @dataclass(slots=True, eq=False)
-class Sequence:
-    start: int
-    end: int
+class Sequence(_Located):
     items: list[Node]
     flow: bool
     kind: Kind = "list"
-
-    @property
-    def span(self) -> Span:
-        return Span(self.start, self.end)
 
 
 @dataclass(slots=True, eq=False)
@@ -93,20 +100,19 @@ class Pair:
     def span(self) -> Span:
         return Span(self.key.start, self.value.end)
 
+    @property
+    def value_or_key(self) -> Node:
+        """Where to report a fault of the value: at the key, if the value is left out."""
+        return self.value if self.value.end > self.value.start else self.key
+
 
 @dataclass(slots=True, eq=False)
-class Mapping:
-    start: int
-    end: int
+class Mapping(_Located):
     pairs: list[Pair]
     named: dict[str, Pair]
     """The pairs whose keys are strings; of repeated keys, the first."""
     flow: bool
     kind: Kind = "mapping"
-
-    @property
-    def span(self) -> Span:
-        return Span(self.start, self.end)
 
 
 Node = Scalar | Sequence | Mapping
@@ -115,6 +121,18 @@ Node = Scalar | Sequence | Mapping
 def string(node: Node | None) -> Scalar | None:
     """The node, if it is a string."""
     return node if isinstance(node, Scalar) and node.kind == "string" else None
+
+
+def walk(part: Node | Pair) -> Iterator[Node]:
+    """Each node in it, keys too, in the order of the text."""
+    if isinstance(part, Pair):
+        yield from walk(part.key)
+        yield from walk(part.value)
+        return
+    yield part
+    if not isinstance(part, Scalar):
+        for child in part.pairs if isinstance(part, Mapping) else part.items:
+            yield from walk(child)
 
 
 def describe(node: Node) -> str:
@@ -127,10 +145,10 @@ def describe(node: Node) -> str:
 @lru_cache(maxsize=8)  # The words of one value are located one after another.
 def _written_spans(source: str, value: str) -> tuple[array[int], array[int]]:
     """Where each character of the value starts and ends in quoted, folded or escaped source."""
-    at = _match_end(_PROPERTIES, source, 0)
+    at = match_end(_PROPERTIES, source, 0)
     style = source[at : at + 1]
     if style in ("|", ">"):
-        at = _match_end(_BLOCK_HEADER, source, at)
+        at = match_end(_BLOCK_HEADER, source, at)
     elif style in ("'", '"'):
         at += 1
     starts, ends = array("i"), array("i")
@@ -144,7 +162,7 @@ def _written_spans(source: str, value: str) -> tuple[array[int], array[int]]:
             else:
                 break
         if style == '"' and source.startswith("\\", at):
-            end = _match_end(_ESCAPE, source, at)
+            end = match_end(_ESCAPE, source, at)
         elif character.isspace() and not source[at : at + 1].isspace():
             end = at
         else:
@@ -153,8 +171,3 @@ def _written_spans(source: str, value: str) -> tuple[array[int], array[int]]:
         ends.append(end)
         at = end
     return starts, ends
-
-
-def _match_end(pattern: re.Pattern[str], text: str, at: int) -> int:
-    found = pattern.match(text, at)
-    return found.end() if found else at

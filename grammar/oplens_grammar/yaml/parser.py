@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import collections.abc
 import re
+from collections import abc
 from dataclasses import dataclass, field
 from sys import intern
 from typing import Any
@@ -22,18 +22,27 @@ from ruamel.yaml.events import (
 
 from oplens_grammar.text import Span, line_at
 from oplens_grammar.tokens import Problem, Word, quoted
-from oplens_grammar.yaml.events import events
 from oplens_grammar.yaml.faults import LIMIT, REPEATED_KEY, SYNTAX, explain
 from oplens_grammar.yaml.nodes import Kind, Mapping, Node, Pair, Scalar, Sequence
+
+try:
+    from _ruamel_yaml import CParser  # type: ignore[import-not-found,import-untyped,unused-ignore]
+except ImportError:
+    CParser = None
 
 MAX_DEPTH = 32
 MAX_ALIASED_NODES = 10_000
 _CHARACTERS_PER_NODE = 100
 _SALVAGE_ATTEMPTS = 4
 
-_WORDS: dict[str, Kind] = {"": "null", "~": "null"}
-_WORDS |= {form("null"): "null" for form in (str.lower, str.title, str.upper)}
-_WORDS |= {
+# ruamel.yaml refuses a colon inside a plain scalar in flow style, which PyYAML accepts, so it is
+# hidden behind another character.
+_INNER_COLON = re.compile(r""":(?![\s,?\[\]{}]|$)(?<!["'\]}]:)""")
+_HIDDEN_COLON = "\ue03a"
+
+WORD_KINDS: dict[str, Kind] = {"": "null", "~": "null"}
+WORD_KINDS |= {form("null"): "null" for form in (str.lower, str.title, str.upper)}
+WORD_KINDS |= {
     form(word): "boolean"
     for word in ("true", "false", "yes", "no", "on", "off")
     for form in (str.lower, str.title, str.upper)
@@ -68,9 +77,11 @@ class Parsed:
     """The text is not YAML, and `root` is what remains without its broken lines."""
     aliased_nodes: int = 0
     """How many values its aliases stand for. A long string counts as several."""
+    leads: dict[Span, str] = field(default_factory=dict)
+    """For each problem with an item's dash, the indent and dash that its line should have."""
 
 
-def parse(text: str, anchors: collections.abc.Mapping[str, Node] | None = None) -> Parsed:
+def parse(text: str, anchors: abc.Mapping[str, Node] | None = None) -> Parsed:
     """`anchors` are those defined earlier in the file."""
     problems: list[Problem] = []
     for _ in range(_SALVAGE_ATTEMPTS):
@@ -90,6 +101,31 @@ def parse(text: str, anchors: collections.abc.Mapping[str, Node] | None = None) 
     return Parsed(problems=problems[:1], salvaged=True)
 
 
+def events(text: str) -> abc.Iterator[Any]:
+    """From ruamel.yaml's C parser where that is installed. Raises YAMLError at the first fault."""
+    if ("{" in text or "[" in text) and _INNER_COLON.search(text):
+        return _with_hidden_colons(text)
+    return _events(text)
+
+
+def _events(text: str) -> abc.Iterator[Any]:
+    if CParser is None:
+        from oplens_grammar.yaml.python_parser import python_events
+
+        return python_events(text)
+    try:
+        return iter(CParser(text).get_event, None)
+    except UnicodeEncodeError as error:
+        raise YAMLError(error) from None
+
+
+def _with_hidden_colons(text: str) -> abc.Iterator[Any]:
+    for event in _events(_INNER_COLON.sub(_HIDDEN_COLON, text)):
+        if type(event) is ScalarEvent:
+            event.value = event.value.replace(_HIDDEN_COLON, ":")
+        yield event
+
+
 def _without_fault(text: str, fault: Span) -> str:
     """Blanks the line at fault, keeping offsets, and keeping the dash that starts an entry."""
     start, end = line_at(text, fault.start)
@@ -103,7 +139,7 @@ class _TooLargeError(Exception):
 
 
 class _Builder:
-    def __init__(self, text: str, anchors: collections.abc.Mapping[str, Node]) -> None:
+    def __init__(self, text: str, anchors: abc.Mapping[str, Node]) -> None:
         self.text = text
         self.earlier_anchors = anchors
         self.parsed = Parsed()
@@ -119,7 +155,7 @@ class _Builder:
             if kind is ScalarEvent:
                 start, end, value = event.start_mark.index, event.end_mark.index, event.value
                 # Nearly all scalars are plain words, written just as they read.
-                if value >= "A" and text[start:end] == value and value not in _WORDS:
+                if value >= "A" and text[start:end] == value and value not in WORD_KINDS:
                     children.append(Scalar(start, end, "string", intern(value), None))
                     continue
                 node = self._scalar(event)
@@ -162,7 +198,7 @@ class _Builder:
         start, end, value = event.start_mark.index, event.end_mark.index, event.value
         kind: Kind = "string"
         if event.implicit[0]:
-            kind = _WORDS.get(value, "string")
+            kind = WORD_KINDS.get(value, "string")
             if value and value[0] < "A":
                 kind = self._kind_of_non_word(value, Span(start, end))
             if end - start == len(value) and self.text.startswith(value, start):
@@ -204,7 +240,7 @@ class _Builder:
             if tagged in ("list", "mapping") or not isinstance(node, Scalar):
                 fits = tagged == node.kind
             else:
-                fits = tagged is not None and (tagged != "boolean" or node.value in _WORDS)
+                fits = tagged is not None and (tagged != "boolean" or node.value in WORD_KINDS)
             if fits and tagged:
                 node.kind = tagged
             else:

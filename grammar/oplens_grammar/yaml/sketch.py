@@ -10,7 +10,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from oplens_grammar.text import Span
+from oplens_grammar.text import Span, match_end
 
 MAX_DEPTH = 32
 
@@ -57,6 +57,9 @@ class Branch:
 
     def __post_init__(self) -> None:
         self.depth: int = self.parent.depth + 1 if self.parent else 0
+        outer = self.parent.entry if self.parent else None
+        self.entry: Branch | None = outer if self.path or self.is_list else self
+        """The mapping of the entry that holds it."""
 
 
 class Sketch:
@@ -82,14 +85,6 @@ class Sketch:
         found = _LINE.match(self.text, at)
         assert found
         return found
-
-    def _skip(self, pattern: re.Pattern[str], at: int) -> int:
-        found = pattern.match(self.text, at)
-        return found.end() if found else at
-
-    def _find(self, pattern: re.Pattern[str], at: int) -> int:
-        found = pattern.search(self.text, at)
-        return found.start() if found else len(self.text)
 
     def _start(self, line: re.Match[str]) -> int | None:
         """Where the line's content starts. A blank line has some only at the cursor."""
@@ -127,7 +122,7 @@ class Sketch:
 
     def _after_mark(self, at: int) -> int:
         """The start of what follows a dash or colon; the cursor, if that is all there is."""
-        start = self._skip(_GAP, at)
+        start = match_end(_GAP, self.text, at)
         return self.cursor if at <= self.cursor <= start and self._is_blank(start) else start
 
     def _is_blank(self, at: int) -> bool:
@@ -188,7 +183,8 @@ class Sketch:
         """Its content, its quote, and where it ends."""
         quote = self.text[at : at + 1]
         if quote not in _QUOTED:
-            end = min(self._find(plain_end, at), limit)
+            found = plain_end.search(self.text, at)
+            end = min(found.start(), limit) if found else limit
             return Span(at, end), "", end
         inside = _QUOTED[quote].match(self.text, at + 1, limit)
         end = inside.end() if inside else limit
@@ -197,7 +193,7 @@ class Sketch:
     def _read_flow(self, at: int, limit: int, key: Leaf | None) -> int:
         outer, is_due = self._open, True
         while self._open.depth < MAX_DEPTH:
-            start = min(self._skip(_FLOW_GAP, at), limit)
+            start = min(match_end(_FLOW_GAP, self.text, at), limit)
             mark = self.text[start : min(start + 1, limit)]
             is_key = not (key or self._open.is_list)
             if is_due and mark in ",]}" and at <= self.cursor <= start:

@@ -11,19 +11,13 @@ from pathlib import Path
 from oplens.cli import formats
 from oplens.cli.outcome import Outcome, short_name
 from oplens.cli.progress import ProgressLine
-from oplens.cli.sources import Source
-from oplens.cli.terminal import counted, emit, printable, tell
-from oplens.engine.building.builder import (
-    Builder,
-    BuildOptions,
-    Event,
-    Failed,
-    Progress,
-    Skipped,
-    Written,
-)
-from oplens.engine.diagnostics import Diagnostic, Severity
-from oplens.engine.workspace import Report, Workspace
+from oplens.cli.terminal import emit, printable, tell
+from oplens.cli.walking import Source
+from oplens.engine.build.builder import BuildOptions, Event, Failed, Progress, Skipped, Written
+from oplens.engine.build.driver_builder import Builder
+from oplens.engine.dialect.host import Host, Report
+from oplens.engine.lint.diagnostics import Diagnostic, Severity
+from oplens_grammar.tokens import counted
 
 _MOST_FILES_LISTED = 40
 
@@ -31,7 +25,7 @@ _MOST_FILES_LISTED = 40
 @dataclass
 class BuildRun:
     source: Source
-    workspace: Workspace
+    workspace: Host
     builder: Builder
     options: BuildOptions
     only: Sequence[str]

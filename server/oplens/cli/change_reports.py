@@ -6,9 +6,10 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from oplens.cli.terminal import counted, printable, wants_colour
-from oplens.engine.changes import Change
-from oplens.engine.markup import code_span, inline_markdown
+from oplens.cli.terminal import painted, printable
+from oplens.engine.dialect.changes import Change
+from oplens.engine.ide.markup import code_span, inline_markdown
+from oplens_grammar.tokens import counted
 
 _HEADINGS = {
     ("removed", False): "Breaking: removed",
@@ -25,17 +26,29 @@ def summary(changes: Sequence[Change]) -> str:
         return "No operator has changed."
     kinds = [each.kind for each in changes]
     breaking = sum(each.kind == "signature" and not each.backward_compatible for each in changes)
+    refused = sum(bool(each.refusal) for each in changes)
     return (
         f"{counted(kinds.count('added'), 'operator')} added, {kinds.count('removed')} removed,"
         f" {counted(kinds.count('signature'), 'changed signature')}"
         f" ({breaking} backward-incompatible), {kinds.count('metadata')} with other changes."
-    )
+    ) + (f" The build refuses {counted(refused, 'change')}." if refused else "")
 
 
 def _sections(changes: Sequence[Change]) -> Iterator[tuple[str, list[Change]]]:
-    for key, group in groupby(changes, lambda each: (each.kind, each.backward_compatible)):
+    for heading, group in groupby(changes, _heading):
         members = list(group)
-        yield f"{_HEADINGS[key]} ({len(members)})", members
+        yield f"{heading} ({len(members)})", members
+
+
+def _heading(change: Change) -> str:
+    if change.refusal:
+        breaks = "Breaking, and refused" if not change.backward_compatible else "Refused"
+        return f"{breaks} by the build"
+    return _HEADINGS[change.kind, change.backward_compatible]
+
+
+def _refusals(change: Change) -> tuple[str, ...]:
+    return change.refusal.messages if change.refusal else ()
 
 
 def _notes(change: Change) -> list[str]:
@@ -49,27 +62,24 @@ def _notes(change: Change) -> list[str]:
 
 
 def _text(changes: Sequence[Change]) -> str:
-    colour = wants_colour()
-
-    def painted(code: int, text: str) -> str:
-        return f"\x1b[{code}m{printable(text)}\x1b[0m" if colour else printable(text)
+    def paint(style: int, text: str) -> str:
+        return painted(str(style), printable(text))
 
     lines = []
     for heading, members in _sections(changes):
-        lines += ["", painted(1, heading)]
+        lines += ["", paint(1, heading)]
         for change in members:
             notes = printable("; ".join(_notes(change)))
             if change.kind in ("added", "removed"):
                 lines.append(
-                    painted(32, f"  + {change.new}")
-                    if change.new
-                    else painted(31, f"  - {change.old}")
+                    paint(32, f"  + {change.new}") if change.new else paint(31, f"  - {change.old}")
                 )
                 lines += [f"      {notes}"] if notes else []
-                continue
-            lines.append(f"  {painted(1, change.operator)}: {notes}")
+            else:
+                lines.append(f"  {paint(1, change.operator)}: {notes}")
             if change.kind == "signature":
-                lines += [painted(31, f"    - {change.old}"), painted(32, f"    + {change.new}")]
+                lines += [paint(31, f"    - {change.old}"), paint(32, f"    + {change.new}")]
+            lines += [paint(33, f"    ! {each}") for each in _refusals(change)]
     return "".join(f"{line}\n" for line in lines[1:])
 
 
@@ -77,7 +87,7 @@ def _markdown(changes: Sequence[Change]) -> str:
     lines = [summary(changes)]
     for heading, members in _sections(changes):
         # The longest section is the least wanted, so it starts folded.
-        is_folded = members[0].kind == "metadata" and len(members) > 20
+        is_folded = members[0].kind == "metadata" and len(members) > 20 and not members[0].refusal
         lines += [
             "",
             f"<details><summary>{heading}</summary>" if is_folded else f"### {heading}",
@@ -93,6 +103,7 @@ def _markdown(changes: Sequence[Change]) -> str:
                     f"  - was {code_span(change.old or '')}",
                     f"  - now {code_span(change.new or '')}",
                 ]
+            lines += [f"  - {inline_markdown(each)}" for each in _refusals(change)]
         lines += ["", "</details>"] if is_folded else []
     return "".join(f"{printable(line)}\n" for line in lines)
 
@@ -108,6 +119,7 @@ def _json(changes: Sequence[Change]) -> str:
             "new": each.new,
             "details": each.details,
             "counterpart": each.counterpart,
+            "refusal": each.refusal and each.refusal._asdict(),
         }
         for each in changes
     ]

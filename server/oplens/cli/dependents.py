@@ -3,55 +3,79 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from oplens.cli.sources import Source, find_sources, ours_among
-from oplens.engine.errors import UserError
-from oplens.engine.files import Files
-from oplens.engine.workspace import Workspace
-from oplens_grammar.text import Buffer
+from oplens.cli.sources import code_beyond, find_sources, ours_among, projects_at
+from oplens.cli.walking import Source, Walk
+from oplens.engine.dialect.code_files import is_code
+from oplens.engine.dialect.host import Host
+from oplens.engine.errors import GitError, UserError
+from oplens.engine.lint.new_findings import NewFindingsHost
+from oplens.engine.workspace.git import tracked_files
 
 
-def dependents_of(changed: list[Source], workspace: Workspace) -> Iterator[Source]:
-    """Those below the current folder whose check reads one of `changed`."""
-    wanted = {os.path.realpath(source.path) for source in changed}
-    workspace.files = files = _RecordingFiles(workspace.files)
-    for source in _candidates(workspace):
-        if os.path.realpath(source.path) in wanted:
+def dependents_of(changed: list[Path], workspace: Host) -> Iterator[Source]:
+    """Those below the current folder whose check reads one of `changed`.
+
+    Where only new findings count, also each untouched file that has one. Its cause may be a
+    deletion, or a file of any kind.
+    """
+    wanted = {os.path.realpath(path) for path in changed}
+    passed = set(wanted)
+    for source in _in_projects(changed, workspace):
+        if (real := os.path.realpath(source.path)) not in passed:
+            passed.add(real)
+            yield source
+    for source in _candidates(workspace, _may_affect_code(changed, workspace)):
+        if os.path.realpath(source.path) in passed:
             continue
-        files.asked.clear()
-        # A file that cannot be checked matters only if it got as far as a changed one.
-        with suppress(UserError):
-            workspace.check(source.path)
-        if not wanted.isdisjoint(map(os.path.realpath, files.asked)):
+        # A file that cannot be checked matters only if it got as far as a changed one, or git.
+        is_affected = False
+        try:
+            with workspace.files.recording() as read, workspace.sources.recording() as trees:
+                report = workspace.check(source.path)
+            if report and report.diagnostics and isinstance(workspace, NewFindingsHost):
+                is_affected = workspace.is_untouched(source.path)
+        except UserError as error:
+            is_affected = isinstance(error, GitError)
+        is_affected |= any(tree.names_for(path) for tree in trees for path in changed)
+        if is_affected or not wanted.isdisjoint(map(os.path.realpath, read)):
             yield source
 
 
-def _candidates(workspace: Workspace) -> list[Source]:
+def _in_projects(changed: list[Path], workspace: Host) -> list[Source]:
+    """The code that shares an operator with the changed code."""
+    here, paths = Path.cwd(), set[Path]()
+    if isinstance(workspace, NewFindingsHost):
+        with suppress(GitError):
+            changed = [*changed, *workspace.deleted(here)]
+    code = list(filter(is_code, changed))
+    for project in projects_at(here, workspace) if code else ():
+        paths |= project.dependents(code)
+    names = sorted(str(each.relative_to(here)) for each in paths if each.is_relative_to(here))
+    walk = Walk(workspace, lambda problem: None, ordinary_code=True)
+    return code_beyond(ours_among(names, walk), walk) if names else []
+
+
+def _may_affect_code(changed: list[Path], workspace: Host) -> bool:
+    """Whether the declarations have changed. Only then are thousands of files worth a search."""
+    name = workspace.dialects.fallback.file_name
+    for path in changed:
+        with suppress(UserError):
+            if (dialect := workspace.dialect(path)) and dialect.file_name == name:
+                return True
+    with suppress(GitError):
+        return isinstance(workspace, NewFindingsHost) and workspace.has_edited(name, Path.cwd())
+    return False
+
+
+def _candidates(workspace: Host, ordinary_code: bool) -> list[Source]:
     """Git's list is quicker than a walk, and leaves out scratch files and submodules."""
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z"]
+    walk = Walk(workspace, lambda problem: None, ordinary_code=ordinary_code)
     try:
-        listed = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        return find_sources(["."], None, workspace, lambda problem: None)
-    names = os.fsdecode(listed.stdout).split("\0")
-    return ours_among(filter(None, names), workspace, lambda problem: None)
-
-
-class _RecordingFiles(Files):
-    """Shares what `files` has read, so that no analysis is made twice."""
-
-    def __init__(self, files: Files) -> None:
-        vars(self).update(vars(files))
-        self.asked: set[Path] = set()
-
-    def buffer(self, path: Path) -> Buffer:
-        self.asked.add(path)
-        return super().buffer(path)
-
-    def saved(self, path: Path) -> Buffer:
-        self.asked.add(path)
-        return super().saved(path)
+        sources = ours_among(tracked_files(Path.cwd()), walk)
+    except GitError:
+        sources = find_sources(["."], walk)
+    return sources + code_beyond(sources, walk)

@@ -4,25 +4,26 @@ from __future__ import annotations
 
 import argparse
 import gc
-import io
 import os
 import sys
-from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from oplens import __version__
-from oplens.cli.terminal import complain, describe_crash
+from oplens.cli.terminal import complain, describe_crash, emit, prepare_streams
 from oplens.engine.errors import UserError
 
 COMMANDS = {
     "check": "Lint files, folders or standard input",
     "format": "Normalise the layout of files",
     "show": "Describe an operator: its variants, C++ signatures and kernels",
+    "refs": "List every place that names an operator, by kind",
     "stub": "Write the C++ definitions that an operator demands",
+    "rename": "Rename an operator wherever it is certain, and list the other places",
     "build": "Run the framework's generator",
     "diff": "List the operators that differ between two versions, and what that breaks",
     "coverage": "Tabulate which operators of a tag have a kernel, a sample and a spec",
+    "fetch": "Store a PyTorch release's torchgen in the cache, to check against without torch",
     "rule": "Explain a rule, or list them all",
     "server": "Run the language server on standard input and output",
 }
@@ -35,19 +36,19 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}; see `{self.prog} --help`")
 
+    def _print_message(self, message: str, file: object = None) -> None:
+        # argparse's own passes over a failed write.
+        emit(message, to_stderr=file is not sys.stdout)
+
 
 def run() -> NoReturn:
     # Collecting cycles, and freeing every entry at exit, would be much of a short run's time.
     # A command that stays running turns the collector on again.
     gc.disable()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     status = _status(sys.argv[1:])
     if gc.isenabled():
         sys.exit(status)
-    with suppress(OSError, AttributeError):
-        sys.stdout.flush()
     os._exit(status)
 
 
@@ -95,7 +96,7 @@ def _answer_without_command(words: list[str]) -> NoReturn:
     if words[0].startswith("-"):
         parser.parse_known_args(words[:1])
         parser.error(f"expected a command before `{words[0]}`")
-    from oplens.engine.settings import did_you_mean
+    from oplens.engine.spelling import did_you_mean
 
     if os.path.exists(words[0]):
         raise UserError(f"expected a command before the path, as in `oplens check {words[0]}`")

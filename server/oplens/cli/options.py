@@ -6,15 +6,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from oplens.dialects import DIALECTS
+from oplens.engine.dialect.host import Host
+from oplens.engine.dialect.settings_reader import parse_settings
 from oplens.engine.errors import UserError
-from oplens.engine.settings import parse_settings
-from oplens.engine.workspace import Workspace
+from oplens.engine.workspace.cache import users_cache
 
 _COMMON = {
-    "torchgen": ("DIR", "the folder that holds the torchgen package to follow"),
-    "torch-version": ("X.Y", "follow this release's built-in profile; look for no torchgen"),
+    **{each.key: (each.placeholder, each.summary) for each in DIALECTS.settings},
     "python": ("FILE", "the interpreter in whose environment to look for torchgen"),
-    "aten": ("FILE", "the native_functions.yaml that dependent files refer to"),
     "dialect": ("NAME", f"read the files as: {', '.join(DIALECTS.names)}"),
 }
 
@@ -23,14 +22,19 @@ def add_common_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("common options")
     for key, (placeholder, summary) in _COMMON.items():
         group.add_argument(f"--{key}", dest=key, metavar=placeholder, help=summary)
+    group.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
-def open_workspace(arguments: Namespace, **settings: object) -> Workspace:
+def open_workspace(arguments: Namespace, **settings: object) -> Host:
     """`settings` are those that come from the command's own options."""
     settings |= {key: getattr(arguments, key) for key in _COMMON}
     overrides = parse_settings(settings, Path.cwd(), "command line", DIALECTS)
-    workspace = Workspace(DIALECTS, overrides)
-    for key in ("torchgen", "python", "aten"):
-        if (path := getattr(overrides, key)) and not workspace.files.exists(path):
+    workspace = Host(DIALECTS, overrides)
+    workspace.top = Path.cwd()
+    if not arguments.no_cache:
+        workspace.sources.scans.cache = users_cache(Path.cwd())
+    for key in _COMMON:
+        path = overrides.value_of(key)
+        if isinstance(path, Path) and not workspace.files.exists(path):
             raise UserError(f"--{key} {settings[key]}: no such file or folder")
     return workspace

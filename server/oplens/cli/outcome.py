@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from oplens.engine.diagnostics import Diagnostic, Fix, Related, Rule
-from oplens.engine.dialect import Analysis
-from oplens.engine.files import Files
-from oplens.engine.workspace import Report
+from oplens.engine.dialect.dialect import Toolchain
+from oplens.engine.dialect.host import Report
+from oplens.engine.lint.diagnostics import Diagnostic, Edit, Fix, Related, Rule
+from oplens.engine.workspace.analysis import Analysis
+from oplens.engine.workspace.files import Files
 from oplens_grammar.text import BOM, Buffer, Span
 
 
-class Place(NamedTuple):
+class Region(NamedTuple):
     """Lines and columns count from 1, in characters, with an exclusive end."""
 
     path: str
@@ -29,12 +30,12 @@ class Place(NamedTuple):
 
 
 class Note(NamedTuple):
-    place: Place
+    place: Region
     message: str
 
 
 class Change(NamedTuple):
-    place: Place
+    place: Region
     text: str
 
 
@@ -44,11 +45,15 @@ class Remedy(NamedTuple):
     safe: bool
     automatic: bool
     """Whether `--fix` takes it, if its safety allows."""
+    source_changes: Sequence[Change] = ()
+    """Those in other files than the finding's."""
 
 
-class Finding(NamedTuple):
+class Reported(NamedTuple):
+    """A diagnostic, ready to print."""
+
     rule: Rule
-    place: Place
+    place: Region
     message: str
     notes: list[Note]
     remedies: list[Remedy]
@@ -66,11 +71,17 @@ class Finding(NamedTuple):
 class Outcome:
     def __init__(self) -> None:
         self.files_checked = 0
-        self.findings: list[Finding] = []
+        self.findings: list[Reported] = []
         self.problems: list[str] = []
         """Why something could not be checked."""
+        self.older = 0
+        """How many findings `--only-new` has left out."""
+        self.fitted: set[Toolchain] = set()
+        """The profiles that were chosen by a file's text."""
+        self.unchecked: set[str] = set()
+        """Sentences that say what was left unchecked, and why."""
         self.fixed = 0
-        self.patches: dict[Place, tuple[str, str]] = {}
+        self.patches: dict[Region, tuple[str, str]] = {}
         """A whole file before and after its fixes, by the place of its first fixable finding."""
 
     def add_problem(self, message: str) -> None:
@@ -84,22 +95,33 @@ class Outcome:
             place = place_in(short_name(related.path), files.buffer(related.path), related.span)
             return Note(place, related.message)
 
-        def remedy(fix: Fix, is_preferred: bool) -> Iterator[Remedy]:
-            from oplens.engine.edits import fitted, in_order
-            from oplens.engine.fixing import is_sound
+        def change(edit: Edit) -> Change:
+            from oplens.engine.edit.edits import fitted
 
-            if not any(edit.path for edit in fix.edits) and is_sound(fix, analysis):
-                edits = (fitted(edit, report.buffer.text) for edit in in_order(fix.edits))
-                changes = [Change(place_in(name, report.buffer, e.span), e.text) for e in edits]
+            buffer = files.buffer(edit.path) if edit.path else report.buffer
+            place = place_in(short_name(edit.path) if edit.path else name, buffer, edit.span)
+            return Change(place, fitted(edit, buffer.text).text)
+
+        def remedy(fix: Fix, is_preferred: bool) -> Iterator[Remedy]:
+            from oplens.engine.edit.edits import in_order
+            from oplens.engine.edit.fixing import is_current, is_sound
+            from oplens.engine.edit.source_fixing import rewrites_sources
+
+            if rewrites_sources(fix) and is_current(fix, files):
+                changes = [change(edit) for edit in in_order(fix.edits)]
+                yield Remedy(fix.title, [], fix.safe, is_preferred, changes)
+            elif not any(edit.path for edit in fix.edits) and is_sound(fix, analysis):
+                changes = [change(edit) for edit in in_order(fix.edits)]
                 yield Remedy(fix.title, changes, fix.safe, fix.automatic and is_preferred)
 
-        def finding(found: Diagnostic) -> Finding:
+        def finding(found: Diagnostic) -> Reported:
             place = place_in(name, report.buffer, found.span)
             notes = [note(related) for related in found.related]
             remedies = [each for n, fix in enumerate(found.fixes) for each in remedy(fix, n == 0)]
-            return Finding(found.rule, place, found.message, notes, remedies)
+            return Reported(found.rule, place, found.message, notes, remedies)
 
         self.findings += map(finding, report.diagnostics)
+        self.older += report.older
         self.files_checked += 1
 
 
@@ -108,7 +130,7 @@ def short_name(path: Path) -> str:
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
-def place_in(name: str, buffer: Buffer, span: Span) -> Place:
+def place_in(name: str, buffer: Buffer, span: Span) -> Region:
     mark = len(BOM) if buffer.text.startswith(BOM) else 0
 
     def position(offset: int) -> tuple[int, int]:
@@ -117,4 +139,4 @@ def place_in(name: str, buffer: Buffer, span: Span) -> Place:
 
     start, end = buffer.line_at(span.start)
     source = buffer.text[max(start, mark) : end]
-    return Place(name, *position(span.start), *position(span.end), source)
+    return Region(name, *position(span.start), *position(span.end), source)

@@ -6,48 +6,37 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from oplens.cli.terminal import printable
-from oplens.engine.pages import Code, Heading, Link, Page, Prose, Table
+from oplens.cli.terminal import painted, printable, wants_colour
+from oplens.engine.ide.markup import aligned
+from oplens.engine.ide.pages import Code, Heading, Link, Page, Prose, Table
 
 _WIDTH = 98
 _INDENT = "  "
-_BOLD, _CYAN, _RESET = "\x1b[1m", "\x1b[36m", "\x1b[0m"
+_BOLD, _CYAN = "1", "36"
 _CODE = re.compile(r"`([^`]*)`")
 
 
-def render(page: Page, colour: bool) -> str:
+def render(page: Page) -> str:
     text = ""
     for block in page:
         if isinstance(block, Heading):
-            text += _painted(printable(block.text.replace("`", "")), _BOLD, colour) + "\n"
+            text += painted(_BOLD, printable(block.text.replace("`", ""))) + "\n"
         else:
-            text += "".join(f"{_INDENT}{line}".rstrip() + "\n" for line in _lines(block, colour))
+            text += "".join(f"{_INDENT}{line}".rstrip() + "\n" for line in _lines(block))
             text += "\n"
     return text.rstrip("\n") + "\n"
 
 
-def _lines(block: Prose | Code | Table | Link, colour: bool) -> Iterator[str]:
+def _lines(block: Prose | Code | Table | Link) -> Iterator[str]:
     if isinstance(block, Code):
         yield from map(printable, block.text.split("\n"))
     elif isinstance(block, Link):
         yield printable(block.text)
     elif isinstance(block, Table):
-        yield from _table(block, colour)
+        rows = (block.header, *block.rows)
+        header, *lines = aligned([[printable(cell.replace("`", "")) for cell in r] for r in rows])
+        yield from (painted(_BOLD, header), *lines)
     else:
         text = printable(" ".join(block.text.split("\n")))
         text = textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
-        yield from (_CODE.sub(rf"{_CYAN}\1{_RESET}", text) if colour else text).split("\n")
-
-
-def _table(table: Table, colour: bool) -> Iterator[str]:
-    rows = [
-        [printable(cell.replace("`", "")) for cell in row] for row in (table.header, *table.rows)
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    header, *lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    yield _painted(header, _BOLD, colour)
-    yield from lines
-
-
-def _painted(text: str, style: str, colour: bool) -> str:
-    return f"{style}{text}{_RESET}" if colour else text
+        yield from (_CODE.sub(painted(_CYAN, r"\1"), text) if wants_colour() else text).split("\n")

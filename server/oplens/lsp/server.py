@@ -10,20 +10,18 @@ def serve() -> int:
     """Speaks LSP on standard input and output until the client leaves. Returns the exit code."""
     # These imports create a great many objects and no garbage.
     gc.disable()
-    from oplens.lsp import lazy_types
+    from oplens.lsp.wire import lazy_types
 
     lazy_types.load()
 
     from oplens.dialects import DIALECTS
-    from oplens.lsp import actions, explanations, formatting, rename, stubs
+    from oplens.lsp.build import commands
+    from oplens.lsp.handlers import actions, explanations, formatting, reading, rename, stubs
     from oplens.lsp.session import Session
 
     session = Session(DIALECTS)
-    actions.register(session)
-    formatting.register(session)
-    rename.register(session)
-    stubs.register(session)
-    explanations.register(session, DIALECTS)
+    for handlers in (reading, commands, actions, formatting, rename, stubs, explanations):
+        handlers.register(session)
     gc.freeze()
     gc.enable()
     return asyncio.run(session.run())

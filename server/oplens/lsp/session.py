@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 
-from oplens.engine.dialect import Dialect
-from oplens.engine.files import CPP_SUFFIXES, Files
-from oplens.lsp import reading
-from oplens.lsp.building import commands as build_commands
-from oplens.lsp.building.builds import Builds
-from oplens.lsp.documents import Documents
-from oplens.lsp.folders import Folders
-from oplens.lsp.indexing import BackgroundSources
-from oplens.lsp.memory import Collector
-from oplens.lsp.messages import EditorLog, Problems
-from oplens.lsp.protocol import Connection
-from oplens.lsp.publisher import Publisher
-from oplens.lsp.requests import Requests
-from oplens.lsp.transport import Stdio
-from oplens.lsp.watchers import Watchers
+from oplens.engine.dialect.code_files import is_code
+from oplens.engine.dialect.registry import Registry
+from oplens.engine.workspace.files import Files
+from oplens.lsp.build.builds import Builds
+from oplens.lsp.handlers.fetching import Fetches
+from oplens.lsp.state.documents import Documents
+from oplens.lsp.state.folders import Folders
+from oplens.lsp.state.indexing import BackgroundSources
+from oplens.lsp.state.memory import Collector
+from oplens.lsp.state.publisher import Publisher
+from oplens.lsp.state.requests import Requests
+from oplens.lsp.state.watchers import Watchers
+from oplens.lsp.wire import client_process
+from oplens.lsp.wire.messages import EditorLog, Problems
+from oplens.lsp.wire.protocol import Connection
+from oplens.lsp.wire.transport import Stdio
 from oplens_grammar.text import Encoding
 
 _log = logging.getLogger("oplens")
@@ -33,7 +34,7 @@ _ENCODINGS: tuple[Encoding, ...] = ("utf-8", "utf-16", "utf-32")
 
 
 class Session:
-    def __init__(self, dialects: Sequence[Dialect]) -> None:
+    def __init__(self, dialects: Registry) -> None:
         self.dialects = dialects
         self.connection = Connection()
         self.files = Files()
@@ -41,21 +42,26 @@ class Session:
         self._wake = asyncio.Event()
         problems = Problems(self.connection)
         self._watchers = Watchers(self.connection, self.refresh)
-        self._sources = BackgroundSources(
-            self.connection, self.files, lambda: self._watchers.is_watching, self._indexed
+        self.sources = BackgroundSources(
+            self.connection,
+            self.files,
+            lambda: self._watchers.is_watching,
+            self._indexed,
+            self._wake.set,
         )
         self.folders = Folders(
-            self.connection, dialects, self.files, self._sources, problems, self._invalidate
+            self.connection, dialects, self.files, self.sources, problems, self._invalidate
         )
-        self._publisher = Publisher(
+        self.publisher = Publisher(
             self.connection, self.documents, self.folders, problems, self._wake.set
         )
         self._collector = Collector()
         self.requests = Requests(self.connection, self.documents, self.folders, self._collector)
         self.builds: Builds = Builds(
-            self.connection, self.documents, self.folders, self._publisher.built
+            self.connection, self.documents, self.folders, self.publisher.built
         )
-        self._followed: tuple[list[Path], list[Path], bool] | None = None
+        self.fetches = Fetches(self.connection, self.folders, self.refresh)
+        self._followed: tuple[list[Path], list[Path], set[str]] | None = None
 
         self.handle(types.INITIALIZE, self._initialize)
         self.handle(types.INITIALIZED, lambda _: self.folders.load_settings())
@@ -73,8 +79,6 @@ class Session:
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
             lambda params: self.folders.change(params.event),
         )
-        reading.register(self)
-        build_commands.register(self)
 
     def handle(self, method: str, handler: Callable[[Any], object], options: object = None) -> None:
         """Registers a synchronous handler, which runs before any check that is due."""
@@ -92,20 +96,25 @@ class Session:
         _log.setLevel(logging.INFO)
         # It prints a traceback for each malformed message, and we report those ourselves.
         logging.getLogger("pygls").setLevel(logging.CRITICAL)
+        watching = asyncio.create_task(self.fetches.watch())
         try:
             while True:
                 self._wake.clear()
                 for body in stdio.take():
                     self._receive(body)
                     if protocol.exit_code is not None:
-                        return protocol.exit_code
+                        break
+                if protocol.exit_code is not None:
+                    return protocol.exit_code
                 if protocol.serving and self._step():
                     await asyncio.sleep(0)
                 else:
                     await self._wake.wait()
         finally:
+            watching.cancel()
+            await asyncio.wait([watching])
             await self.builds.close()
-            await self._sources.close()
+            await self.sources.close()
             _log.removeHandler(log)
 
     def _receive(self, body: bytes | None) -> None:
@@ -122,34 +131,37 @@ class Session:
             if self._work():
                 return True
             self.builds.catch_up()
-            return self._follow_dependencies()
+            if self._follow_dependencies():
+                return True
+            # An index that is behind would put marks in the wrong places.
+            return not self.sources.is_behind and self.publisher.dependents.step()
 
     def _work(self) -> bool:
-        return self._publisher.step() or self.connection.protocol.long_answers.step()
+        return self.publisher.step() or self.connection.protocol.long_answers.step()
 
     def _follow_dependencies(self) -> bool:
         """Says whether it has found more to check."""
-        seen, folders, with_cpp = self.files.seen(), self.folders.paths, self._sources.in_use
-        if (seen, folders, with_cpp) == self._followed:
+        seen, folders, suffixes = self.files.seen(), self.folders.paths, self.sources.suffixes
+        if (seen, folders, suffixes) == self._followed:
             return False
-        self._followed = seen, folders, with_cpp
-        self._watchers.update(seen, folders, with_cpp=with_cpp)
+        self._followed = seen, folders, suffixes
+        self._watchers.update(seen, folders, suffixes)
         if found := self.documents.follow_links(seen):
-            self._publisher.invalidate()
+            self.publisher.invalidate()
         return found
 
     def _invalidate(self) -> None:
-        self._publisher.invalidate()
+        self.publisher.invalidate()
         self.builds.invalidate()
         self._wake.set()
 
     def _indexed(self) -> None:
         self._refresh_files()
-        self._publisher.invalidate()
+        self.publisher.invalidate()
         self._wake.set()
 
     def refresh(self) -> None:
-        self._sources.disk_changed()
+        self.sources.disk_changed()
         self._refresh_files()
 
     def _refresh_files(self) -> None:
@@ -161,20 +173,29 @@ class Session:
         agreed = self.connection.workspace.position_encoding
         self.documents.encoding = next(each for each in _ENCODINGS if each == agreed)
         self.folders.start(params)
+        client_process.watch(params.process_id, self._abandoned)
+
+    def _abandoned(self) -> None:
+        self.connection.protocol.leave()
+        self._wake.set()
 
     def _finish(self, _: None) -> None:
         """A script that sends its whole session at once still gets its diagnostics and answers."""
         self.builds.stop()
-        while self._work():
+        self.publisher.dependents.hurry()
+        while self._work() or self.publisher.dependents.step():
             pass
 
     def _open(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         if (reopened := self.documents.get(item.uri)) and reopened.uri == item.uri:
             self.documents.close(reopened)
-            self._publisher.closed(reopened)
+            self.publisher.closed(reopened)
         self.refresh()
-        self._publisher.opened(self.documents.open(item, self.folders.home))
+        document = self.documents.open(item, self.folders.home)
+        self.publisher.opened(document)
+        if is_code(document.path):
+            self.sources.buffers_changed()
         self.builds.invalidate()
 
     def _save(self, params: types.DidSaveTextDocumentParams) -> None:
@@ -184,14 +205,14 @@ class Session:
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self.documents.get(params.text_document.uri):
             self.documents.change(document, params)
-            self._publisher.edited(document)
-            if document.path.suffix in CPP_SUFFIXES:
-                self._sources.buffers_changed()
+            self.publisher.edited(document)
+            if is_code(document.path):
+                self.sources.buffers_changed()
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
         if document := self.documents.get(params.text_document.uri):
             self.documents.close(document)
-            self._publisher.closed(document)
+            self.publisher.closed(document)
             self.refresh()
             self.builds.invalidate()
             self._collector.sweep_later()

@@ -1,1 +1,1 @@
-"""Paddle's forward and backward operator files."""
+"""What Paddle's dialects share: the operator model, and the files that belong together."""

@@ -2,64 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
-from oplens.engine.checks import Found
-from oplens.engine.list_analysis import ListAnalysis
-from oplens.engine.versions import Version
-from oplens.engine.yaml_rules import repeated_key
+from oplens.engine.dialect.list_analysis import ListAnalysis
 from oplens.paddle.file_sets import Role
 from oplens.paddle.operators import Operator
-from oplens.paddle.rules.entry_checks import check_entry, check_namesakes
-from oplens.paddle.rules.severity import REPEATED_KEY
-from oplens_grammar.text import Buffer
 from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Node
-
-
-class LinksChecked(NamedTuple):
-    """What the last check across files rested on."""
-
-    version: Version
-    others: object
-    unsettled: set[str]
-    """The families that have findings, or that an edit to any other family may give some."""
 
 
 class PaddleAnalysis(ListAnalysis[Operator, Sequence[Operator]]):
     """A family is the entries of one name, with or without a last `_`."""
 
+    dialect_name = "paddle"
     context: Role
 
-    def __init__(self, buffer: Buffer, context: Role, previous: PaddleAnalysis | None) -> None:
-        super().__init__(buffer, context, previous)
-        self.links_checked: LinksChecked | None = previous.links_checked if previous else None
-
-    def read_entry(self, block: Block, node: Node | None) -> tuple[Operator, list[Found]]:
-        operator = Operator(block, node, self.context)
-        found, operator.if_reached = check_entry(operator)
-        return operator, found
+    def read_entry(self, block: Block, node: Node | None) -> Operator:
+        return Operator(block, node, self.context)
 
     def family_key(self, entry: Operator) -> str:
         return entry.name.removesuffix("_")
-
-    def block_of(self, entry: Operator) -> Block:
-        return entry.block
-
-    def read_family(self, members: Sequence[Operator]) -> tuple[Sequence[Operator], list[Found]]:
-        return members, check_namesakes(members)
-
-    def file_findings(self, found: list[Found]) -> list[Found]:
-        return [(REPEATED_KEY if rule is repeated_key.rule else rule, each) for rule, each in found]
 
     @cached_property
     def by_backward(self) -> dict[str, Operator]:
         """The entry that names each backward entry."""
         return {op.backward_name: op for op in self.all_entries() if op.backward_name}
 
+    @cached_property
+    def names(self) -> set[str]:
+        return {op.name for op in self.all_entries()}
+
+    @cached_property
+    def invoked(self) -> set[str]:
+        return {op.invoke.function.text for op in self.all_entries() if op.invoke}
+
+    def declared(self, name: str) -> Operator | None:
+        """The last entry of just this name, where `named` overlooks a last `_`."""
+        members = self.families.get(name.removesuffix("_"), ())
+        return next((op for op in reversed(members) if op.name == name), None)
+
     def named(self, name: str) -> Operator | None:
         """The last, as the generators' own look-up has it."""
         members = self.families.get(name.removesuffix("_"))
         return members[-1] if members else None
+
+
+def twins(analyses: Iterable[PaddleAnalysis], name: str) -> list[Operator]:
+    """An operator can be declared once for each mode of execution."""
+    return [op for each in analyses if name and (op := each.named(name))]
+
+
+def with_gradients(analyses: Collection[PaddleAnalysis], name: str) -> list[Operator]:
+    """The twins of an operator, then those of its gradients of every order."""
+    found = twins(analyses, name)
+    for op in found:
+        gradients = (each for each in twins(analyses, op.backward_name) if each.role.is_backward)
+        found += [each for each in gradients if each not in found]
+    return found

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from oplens.engine.files import Files
+from oplens.engine.workspace.files import Files
 
 
 class Group(Enum):
@@ -19,7 +19,12 @@ class Group(Enum):
     STRINGS = "strings"
     STATIC = "static"
     UNVALIDATED = "unvalidated"
-    """Parsed, but never compared with a backward file."""
+    """Parsed, but never compared with a backward file, nor read by an API generator."""
+
+
+OWN_NAMESPACE = (Group.SPARSE, Group.STRINGS)
+SHARED_NAMESPACE = tuple(each for each in Group if each not in OWN_NAMESPACE)
+"""Throughout these groups, a name means one operator."""
 
 
 class Era(Enum):
@@ -53,6 +58,9 @@ _PAIRS: dict[Group, list[tuple[str, str | None]]] = {
         ("inconsistent/onednn_static.yaml", None),
     ],
 }
+NAMES = [name for pairs in _PAIRS.values() for pair in pairs for name in pair if name]
+# An IR dialect, such as CINN's, keeps its operators beside its C++. They are only parsed.
+_DIALECT_FOLDER = ("dialect", "operator", "ir")
 
 
 class FileSet(NamedTuple):
@@ -69,9 +77,11 @@ class FileSet(NamedTuple):
 
 def file_set(path: Path, is_backward: bool, text: str, files: Files) -> FileSet:
     root, name, group = _place(path)
+    alone = ([], [path]) if is_backward else ([path], [])
+    if root.parts[-3:] == _DIALECT_FOLDER:
+        return FileSet(root, Group.UNVALIDATED, Era.OF_2025, *alone, False)
     era = _era(root, files)
     if group is None:
-        alone = ([], [path]) if is_backward else ([path], [])
         return FileSet(root, _guessed_group(path, text), era, *alone, False)
     other_era = "legacy_" if era is not Era.OF_2022 else "inconsistent/"
     pairs = [pair for pair in _PAIRS[group] if name in pair or not pair[0].startswith(other_era)]
@@ -81,6 +91,15 @@ def file_set(path: Path, is_backward: bool, text: str, files: Files) -> FileSet:
     is_whole = all(map(files.exists, forward + backward))
     forward, backward = (list(filter(files.exists, side)) for side in (forward, backward))
     return FileSet(root, group, era, forward, backward, is_whole)
+
+
+def phi_folder(root: Path) -> Path | None:
+    """In a checkout, ops.yaml is in phi/ops/yaml, or in 2022 in phi/api/yaml."""
+    return root.parent.parent if root.parent.parent.name == "phi" else None
+
+
+def usual_set(root: Path, group: Group, files: Files) -> FileSet:
+    return file_set(_join(root, _PAIRS[group][0][0]), False, "", files)
 
 
 @lru_cache(maxsize=256)

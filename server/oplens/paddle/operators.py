@@ -1,17 +1,33 @@
-"""An entry, in the file that it stands in."""
+"""An entry in the file that it stands in, and which of Paddle's generators read it."""
 
 from __future__ import annotations
 
-from oplens.engine.checks import Found, Place
-from oplens.engine.diagnostics import Rule
-from oplens.paddle.faults import By, Fault
+from collections.abc import Sequence
+from enum import Flag, auto
+
+from oplens.engine.lint.findings import Found, Place
 from oplens.paddle.file_sets import Era, Group, Role
 from oplens.paddle.vocabulary import HANDWRITTEN_AUTOGRAD
 from oplens_grammar.paddle.entry import PaddleEntry
+from oplens_grammar.paddle.fields import Output, Parameter, Signature
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import Word
 from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Node, Scalar
+
+
+class By(Flag):
+    """Who refuses a fault."""
+
+    NOBODY = 0
+    PARSER = auto()
+    RECENT_PARSER = auto()
+    """A check that the parser of 2022 lacks."""
+    VALIDATOR = auto()
+    API = auto()
+    EAGER = auto()
+    SENSE = auto()
+    """Where no generator refuses it, it is still almost surely wrong, and so a warning."""
 
 
 class Operator(PaddleEntry):
@@ -20,14 +36,17 @@ class Operator(PaddleEntry):
         self.role = role
         self.faults: set[str] = set() if self.signature.is_complete else {"signature"}
         """What is in error, and so cannot be trusted by later rules."""
+        if block.parsed.salvaged or not self.pairs:
+            self.faults |= {"yaml", "signature"}
         if "forward" in self.pairs and not (self.forward and self.forward.is_complete):
             self.faults.add("forward")
         self.readers: By = self._readers()
         self.backward_name: str = name.value if (name := self.string("backward")) else ""
-        self.if_reached: list[tuple[Rule, Fault]] = []
+        self.forward_name = self.forward.name.text if self.forward and self.forward.name else ""
+        self.is_sound = True
+        """No rule has found an error in the entry, or a fault in what it passes to its C++."""
+        self.if_reached: list[Found] = []
         """Faults of a backward entry that count only if the autograd generator comes to it."""
-        self.linked: tuple[object, list[Found]] | None = None
-        """What its findings across files last rested on, and those findings."""
 
     @property
     def has_kernel(self) -> bool:
@@ -48,6 +67,11 @@ class Operator(PaddleEntry):
     def output_names(self) -> list[str]:
         return [each.name.text for each in self.signature.outputs]
 
+    @property
+    def signatures(self) -> list[Signature]:
+        """Its own, then that of its `forward` line."""
+        return [self.signature, self.forward] if self.forward else [self.signature]
+
     def at(self, part: Node | Word | Span) -> Place:
         return Place(self.block, part if isinstance(part, Span) else part.span)
 
@@ -61,10 +85,7 @@ class Operator(PaddleEntry):
         return self.at(pair.key) if (pair := self.pair(path)) else self.at_name
 
     def at_value(self, path: str) -> Place:
-        pair = self.pair(path)
-        return (
-            self.at(pair.value) if pair and pair.value.end > pair.value.start else self.at_key(path)
-        )
+        return self.at(pair.value_or_key) if (pair := self.pair(path)) else self.at_name
 
     def _readers(self) -> By:
         group, _, era = self.role
@@ -83,3 +104,7 @@ class Operator(PaddleEntry):
             if not self.role.is_backward and self.name not in HANDWRITTEN_AUTOGRAD:
                 readers |= By.EAGER
         return readers
+
+
+def parts_of(signature: Signature) -> list[Sequence[Parameter | Output]]:
+    return [signature.inputs, signature.attributes, signature.outputs]

@@ -1,44 +1,15 @@
-"""The keys, types and storage kinds that Paddle's generators know."""
+"""The types, storage kinds and special names that Paddle's generators know."""
 
-_TEXT, _LIST, _TABLE = "string", "list", "mapping"
-
-KEYS = {
-    "op": _TEXT,
-    "backward_op": _TEXT,
-    "forward": _TEXT,
-    "args": _TEXT,
-    "output": _TEXT,
-    "infer_meta": _TABLE,
-    "infer_meta.func": _TEXT,
-    "infer_meta.param": _LIST,
-    "infer_meta.spmd_rule": _TEXT,
-    "infer_meta.local_shape": _TEXT,
-    "infer_meta.global_shape": _TEXT,
-    "kernel": _TABLE,
-    "kernel.func": _TEXT,
-    "kernel.param": _LIST,
-    "kernel.backend": _TEXT,
-    "kernel.layout": _TEXT,
-    "kernel.data_type": _TEXT,
-    "kernel.force_backend": _TEXT,
-    "data_transform": _TABLE,
-    "data_transform.skip_transform": _TEXT,
-    "data_transform.support_trans_dtype": _TEXT,
-    "invoke": _TEXT,
-    "composite": _TEXT,
-    "optional": _TEXT,
-    "intermediate": _TEXT,
-    "no_need_buffer": _TEXT,
-    "inplace": _TEXT,
-    "view": _TEXT,
-    "backward": _TEXT,
-    "support_dygraph_mode": "boolean",
-    "support_tensor": _LIST,
-    "traits": _TEXT,
-    "interfaces": _TEXT,
+NAME_SETS = {
+    "optional",
+    "intermediate",
+    "no_need_buffer",
+    "traits",
+    "interfaces",
+    "data_transform.skip_transform",
+    "data_transform.support_trans_dtype",
 }
-"""By path, with the kind of value that each takes, in their customary order."""
-KEYS_OF_2022 = ("kernel.use_gpudnn",)
+"""The keys whose value is names with commas between, in any order."""
 
 _PLAIN = ("bool", "int", "int64_t", "float", "double", "str")
 _SCALARS = (
@@ -62,6 +33,7 @@ STORAGE_KINDS = ("dense", "selected_rows", "sparse_coo", "sparse_csr")
 SELECTORS = {"backend": "Place", "layout": "DataLayout", "data_type": "DataType"}
 """The keys of `kernel` that choose a kernel, with the type of attribute that each is for."""
 
+GRADIENT = "_grad"
 HANDWRITTEN_AUTOGRAD = frozenset({"conv2d", "add_n", "sync_batch_norm_", "multiply"})
 """The autograd generator passes over these operators, and over their gradients."""
 

@@ -5,20 +5,19 @@ from __future__ import annotations
 import asyncio
 import gc
 import os
-import signal
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from oplens.cli.building import BuildRun
+from oplens.cli.interrupting import run_until_interrupted
 from oplens.cli.options import add_common_options, open_workspace
-from oplens.cli.sources import Source, dialect_of
+from oplens.cli.sources import declaring_source, dialect_of
 from oplens.cli.terminal import complain, tell
-from oplens.engine.building.builder import FLAGS, BuildOptions
+from oplens.engine.build.builder import FLAGS, BuildOptions
 from oplens.engine.errors import UserError
-from oplens.engine.files import stamp_of
-from oplens.operator_file import declaring_file
+from oplens.engine.workspace.files import stamp_of
 
 _POLL_SECONDS = 0.1
 
@@ -50,8 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     workspace = open_workspace(arguments)
-    path = declaring_file(arguments.file, workspace)
-    source = Source(path, str(path) if os.path.isdir(arguments.file) else arguments.file)
+    source = declaring_source(arguments.file, workspace)
     dialect = dialect_of(source, workspace)
     builder = dialect.builder(source.path, workspace)
     if builder is None:
@@ -59,18 +57,10 @@ def run(arguments: Namespace) -> int:
     out = None if arguments.out is None else Path(os.path.abspath(arguments.out))
     options = BuildOptions(out, frozenset(flag for flag in FLAGS if getattr(arguments, flag)))
     job = BuildRun(source, workspace, builder, options, arguments.only, arguments.verbose)
-    try:
-        return asyncio.run(_run(job, arguments))
-    except asyncio.CancelledError:
-        raise KeyboardInterrupt from None
+    return run_until_interrupted(_run(job, arguments))
 
 
 async def _run(job: BuildRun, arguments: Namespace) -> int:
-    task = asyncio.current_task()
-    assert task
-    with suppress(NotImplementedError):
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     try:
         if arguments.watch:
             await _watch(job, arguments.force)

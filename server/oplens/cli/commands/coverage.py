@@ -8,11 +8,16 @@ from pathlib import Path
 from typing import NoReturn
 
 from oplens.cli.options import add_common_options, open_workspace
-from oplens.cli.sources import dialect_of, find_sources
-from oplens.cli.terminal import counted, emit, printable, tell
+from oplens.cli.sources import code_beyond, dialect_of, find_sources
+from oplens.cli.terminal import emit, printable, tell
+from oplens.cli.walking import Walk
+from oplens.engine.dialect.dialect import Coverage
 from oplens.engine.errors import UserError
-from oplens.engine.markup import code_span
-from oplens.operator_coverage import COLUMNS, DEFAULT_TAG, Coverage, coverage_of
+from oplens.engine.ide.markup import aligned, code_span
+from oplens_grammar.tokens import counted
+
+DEFAULT_TAG = "core"
+_TITLES = {"opinfo": "OpInfo"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,15 +30,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     workspace = open_workspace(arguments)
-    sources = find_sources(arguments.paths or ["."], None, workspace, _refuse)
+    walk = Walk(workspace, _refuse)
+    sources = find_sources(arguments.paths or ["."], walk)
+    sources += code_beyond(sources, walk)
     for source in sources:
         dialect_of(source, workspace)
     paths = [source.path for source in sources]
     paths += [Path(word).absolute() for word in arguments.paths or ["."] if Path(word).is_dir()]
-    coverage = coverage_of(arguments.tag, paths, workspace, search=not arguments.paths)
+    search = not arguments.paths
+    tables = (
+        each.coverage(arguments.tag, paths, workspace, search=search) for each in workspace.dialects
+    )
+    coverage = next(filter(None, tables))
     emit(_FORMATS[arguments.format](coverage, arguments.tag))
-    read = (counted(len(coverage.files[column]), f"{column} file") for column in COLUMNS)
-    tell(f"From {coverage.native}, {', '.join(read)}")
+    read = (counted(len(coverage.files[column]), f"{column} file") for column in coverage.files)
+    tell(f"From {coverage.source}, {', '.join(read)}")
     return 0
 
 
@@ -43,25 +54,24 @@ def _refuse(problem: str) -> NoReturn:
 
 
 def _totals(coverage: Coverage) -> dict[str, int]:
-    return {column: sum(row[column] for row in coverage.rows.values()) for column in COLUMNS}
+    rows = coverage.rows.values()
+    return {column: sum(row[column] for row in rows) for column in next(iter(rows))}
 
 
 def _cells(coverage: Coverage) -> list[list[str]]:
-    rows = coverage.rows
+    rows, totals = coverage.rows, _totals(coverage)
     return [
-        ["Operator", *map(str.capitalize, COLUMNS)],
+        ["Operator", *(_TITLES.get(column, column.capitalize()) for column in totals)],
         *(
-            [printable(name), *("yes" if row[c] else "-" for c in COLUMNS)]
+            [printable(name), *("yes" if row[c] else "-" for c in totals)]
             for name, row in rows.items()
         ),
-        [f"Total of {len(rows)}", *map(str, _totals(coverage).values())],
+        [f"Total of {len(rows)}", *map(str, totals.values())],
     ]
 
 
 def _text(coverage: Coverage, tag: str) -> str:
-    rows = _cells(coverage)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+    return "".join(f"{line}\n" for line in aligned(_cells(coverage)))
 
 
 def _markdown(coverage: Coverage, tag: str) -> str:

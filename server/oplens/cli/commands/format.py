@@ -8,11 +8,13 @@ from collections.abc import Callable
 from oplens.cli.options import add_common_options, open_workspace
 from oplens.cli.outcome import place_in
 from oplens.cli.rewriting import deliver, stopping_cleanly
-from oplens.cli.sources import Source, add_path_arguments, dialect_of, named_sources, reporting
-from oplens.cli.terminal import complain, counted, emit, printable, tell
-from oplens.engine.edits import spliced
-from oplens.engine.workspace import Workspace
+from oplens.cli.sources import add_path_arguments, code_beyond, dialect_of, named_sources, reporting
+from oplens.cli.terminal import complain, emit, printable, tell
+from oplens.cli.walking import Source, Walk
+from oplens.engine.dialect.host import Host
+from oplens.engine.edit.edits import spliced
 from oplens_grammar.text import Span
+from oplens_grammar.tokens import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,7 +30,9 @@ def run(arguments: Namespace) -> int:
     workspace = open_workspace(arguments)
     problems: list[str] = []
     changes: list[bool] = []
-    for source in named_sources(arguments, workspace, problems.append):
+    walk = Walk(workspace, problems.append)
+    sources = named_sources(arguments, walk)
+    for source in sources + code_beyond(sources, walk):
         with reporting(source, problems.append):
             old = workspace.files.buffer(source.path).text
             new = _formatted(source, workspace, problems.append)
@@ -46,7 +50,7 @@ def run(arguments: Namespace) -> int:
     return 2 if problems else int(is_trial and any(changes))
 
 
-def _formatted(source: Source, workspace: Workspace, on_problem: Callable[[str], None]) -> str:
+def _formatted(source: Source, workspace: Host, on_problem: Callable[[str], None]) -> str:
     dialect, buffer = dialect_of(source, workspace), workspace.files.buffer(source.path)
     if not dialect.has_layout:
         return buffer.text

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from oplens.cli.terminal import emit
 from oplens.dialects import DIALECTS
-from oplens.engine.rule_docs import rule_text
-from oplens.engine.settings import all_rules, rules_matching
+from oplens.engine.dialect.settings_reader import all_rules, rules_matching
+from oplens.engine.lint.rule_docs import rule_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from oplens.cli.operator_lookup import add_operator_arguments, look_up
 from oplens.cli.pages import render
-from oplens.cli.terminal import emit, wants_colour
-from oplens.engine.features import Features
+from oplens.cli.terminal import emit
+from oplens.engine.ide.features import Features
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,6 +16,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     pages = look_up(arguments, Features.describe, "operator pages")
-    colour = wants_colour()
-    emit(f"\n{'-' * 80}\n\n".join(render(page, colour) for page in pages))
+    emit(f"\n{'-' * 80}\n\n".join(map(render, pages)))
     return 0

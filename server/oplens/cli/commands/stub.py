@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from oplens.cli.operator_lookup import add_operator_arguments, look_up
 from oplens.cli.terminal import emit_exactly
-from oplens.engine.features import Features
+from oplens.engine.ide.features import Features
 
 
 def add_arguments(parser: ArgumentParser) -> None:

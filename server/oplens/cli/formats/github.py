@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from oplens.cli.outcome import Finding, Outcome
+from oplens.cli.outcome import Outcome, Reported
 from oplens.cli.terminal import printable
 
 
@@ -10,7 +10,7 @@ def render(outcome: Outcome) -> str:
     return "".join(map(_annotation, outcome.findings))
 
 
-def _annotation(finding: Finding) -> str:
+def _annotation(finding: Reported) -> str:
     rule, place = finding.rule, finding.place
     properties = {
         "title": f"{rule.code} {rule.name}",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from oplens.cli.outcome import Outcome, Place, Remedy
+from oplens.cli.outcome import Outcome, Region, Remedy
 
 
 def render(outcome: Outcome) -> str:
@@ -28,15 +28,21 @@ def render(outcome: Outcome) -> str:
 
 
 def _fix(remedy: Remedy) -> dict[str, object]:
-    return {
+    fields: dict[str, object] = {
         "title": remedy.title,
         "safe": remedy.safe,
         "automatic": remedy.automatic,
         "edits": [{"text": text, **_range(place)} for place, text in remedy.changes],
     }
+    if remedy.source_changes:
+        fields["source_edits"] = [
+            {"path": place.path, "text": text, **_range(place)}
+            for place, text in remedy.source_changes
+        ]
+    return fields
 
 
-def _range(place: Place) -> dict[str, int]:
+def _range(place: Region) -> dict[str, int]:
     return {
         "line": place.line,
         "column": place.column,

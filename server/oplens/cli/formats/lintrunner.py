@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from oplens.cli.outcome import Outcome, Place
+from oplens.cli.outcome import Outcome, Region
 from oplens.cli.terminal import printable
 
 
@@ -27,7 +27,7 @@ def render(outcome: Outcome) -> str:
 
 
 def _line(
-    place: Place | None,
+    place: Region | None,
     severity: str,
     name: str,
     description: str,

@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from oplens import __version__
-from oplens.cli.outcome import Finding, Outcome, Place, Remedy
-from oplens.engine.diagnostics import Rule
-from oplens.engine.rule_docs import rule_markdown, rule_text
+from oplens.cli.outcome import Outcome, Region, Remedy, Reported
+from oplens.engine.lint.diagnostics import Rule
+from oplens.engine.lint.rule_docs import rule_markdown, rule_text
 
 
 def render(outcome: Outcome) -> str:
@@ -43,7 +43,7 @@ def _rule(rule: Rule) -> dict[str, object]:
     }
 
 
-def _result(finding: Finding, rule_index: int) -> dict[str, object]:
+def _result(finding: Reported, rule_index: int) -> dict[str, object]:
     return {
         "ruleId": finding.rule.code,
         "ruleIndex": rule_index,
@@ -54,18 +54,21 @@ def _result(finding: Finding, rule_index: int) -> dict[str, object]:
             {"id": number, "message": _message(note.message), **_location(note.place)}
             for number, note in enumerate(finding.notes, 1)
         ],
-        "fixes": [_fix(remedy, finding.place) for remedy in finding.remedies],
+        "fixes": [_fix(remedy) for remedy in finding.remedies],
     }
 
 
-def _fix(remedy: Remedy, place: Place) -> dict[str, object]:
-    replacements = [
-        {"deletedRegion": _region(change.place), "insertedContent": {"text": change.text}}
-        for change in remedy.changes
-    ]
+def _fix(remedy: Remedy) -> dict[str, object]:
+    by_path: dict[str, list[object]] = {}
+    for place, text in (*remedy.changes, *remedy.source_changes):
+        replacement = {"deletedRegion": _region(place), "insertedContent": {"text": text}}
+        by_path.setdefault(place.path, []).append(replacement)
     return {
         "description": _message(remedy.title),
-        "artifactChanges": [{"artifactLocation": _artifact(place), "replacements": replacements}],
+        "artifactChanges": [
+            {"artifactLocation": _artifact(path), "replacements": each}
+            for path, each in by_path.items()
+        ],
         "properties": {"safe": remedy.safe},
     }
 
@@ -75,16 +78,18 @@ def _message(text: str) -> dict[str, str]:
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
-def _location(place: Place) -> dict[str, object]:
-    return {"physicalLocation": {"artifactLocation": _artifact(place), "region": _region(place)}}
+def _location(place: Region) -> dict[str, object]:
+    return {
+        "physicalLocation": {"artifactLocation": _artifact(place.path), "region": _region(place)}
+    }
 
 
-def _artifact(place: Place) -> dict[str, str]:
-    path = Path(place.path)
+def _artifact(name: str) -> dict[str, str]:
+    path = Path(name)
     return {"uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))}
 
 
-def _region(place: Place) -> dict[str, int]:
+def _region(place: Region) -> dict[str, int]:
     return {
         "startLine": place.line,
         "startColumn": place.column,

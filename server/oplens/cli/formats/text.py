@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 
-from oplens.cli.outcome import Finding, Outcome, Place
-from oplens.cli.terminal import printable, wants_colour
-from oplens.engine.diagnostics import Severity
-
-_Paint = Callable[[str, str], str]
+from oplens.cli.outcome import Outcome, Region, Reported
+from oplens.cli.terminal import painted, printable
+from oplens.engine.lint.diagnostics import Severity
 
 _BOLD, _GUTTER, _NOTE = "1", "1;34", "1;36"
 _STYLES = {Severity.ERROR: "1;31", Severity.WARNING: "1;33"}
@@ -22,29 +20,24 @@ _NARROWEST = 40
 
 
 def render(outcome: Outcome) -> str:
-    colour = wants_colour()
-
-    def paint(style: str, text: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if colour else text
-
     columns = _WIDTH_OFF_TERMINAL
     with suppress(OSError):
         columns = os.get_terminal_size(1).columns or columns
-    return "".join(_finding(each, paint, max(columns, _NARROWEST)) for each in outcome.findings)
+    return "".join(_finding(each, max(columns, _NARROWEST)) for each in outcome.findings)
 
 
-def _finding(finding: Finding, paint: _Paint, columns: int) -> str:
+def _finding(finding: Reported, columns: int) -> str:
     rule, place, message, notes, remedies = finding
     digits = max(len(str(each.line)) for each in (place, *(note.place for note in notes)))
-    margin = paint(_GUTTER, f"{'':{digits + 1}} |")
+    margin = painted(_GUTTER, f"{'':{digits + 1}} |")
 
-    def block(place: Place, label: str, message: str, style: str, marker: str) -> list[str]:
+    def block(place: Region, label: str, message: str, style: str, marker: str) -> list[str]:
         source, indent, length = _window(place, columns - len(f"{'':{digits + 1}} | "))
-        heading = paint(style, f"{label}:")
+        heading = painted(style, f"{label}:")
         return [
-            f"{paint(_BOLD, printable(f'{place}:'))} {heading} {printable(message)}",
-            f"{paint(_GUTTER, f'{place.line:{digits + 1}} |')} {source}".rstrip(),
-            f"{margin} {' ' * indent}{paint(style, marker * length)}",
+            f"{painted(_BOLD, printable(f'{place}:'))} {heading} {printable(message)}",
+            f"{painted(_GUTTER, f'{place.line:{digits + 1}} |')} {source}".rstrip(),
+            f"{margin} {' ' * indent}{painted(style, marker * length)}",
         ]
 
     label = f"{rule.severity.value}[{rule.code}]"
@@ -54,11 +47,11 @@ def _finding(finding: Finding, paint: _Paint, columns: int) -> str:
     for remedy in remedies[:1]:
         how = "--fix" if remedy.safe else "--fix --unsafe-fixes"
         how = how if remedy.automatic else "in an editor"
-        lines.append(f"{paint(_NOTE, 'help:')} {printable(remedy.title)} ({how})")
+        lines.append(f"{painted(_NOTE, 'help:')} {printable(remedy.title)} ({how})")
     return "\n".join(lines) + "\n\n"
 
 
-def _window(place: Place, room: int) -> tuple[str, int, int]:
+def _window(place: Region, room: int) -> tuple[str, int, int]:
     """The part of the line that fits in `room` cells, and the token's indent and length in it."""
     line, start = place.source, place.column - 1
     end = place.end_column - 1 if place.end_line == place.line else len(line)

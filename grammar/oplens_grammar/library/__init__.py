@@ -1,0 +1,1 @@
+"""Operators that C++ and Python register at run time."""

@@ -1,0 +1,1 @@
+"""Finds where Python and C++ name an ATen operator."""

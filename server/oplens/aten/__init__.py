@@ -1,1 +1,0 @@
-"""PyTorch: native_functions.yaml and tags.yaml."""

@@ -1,1 +1,0 @@
-"""Renaming an operator, overload, argument or tag in every file that names it."""

@@ -1,0 +1,1 @@
+"""What an editor and the commands can ask about custom operators."""

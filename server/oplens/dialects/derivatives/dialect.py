@@ -1,0 +1,75 @@
+"""Recognises derivatives.yaml, and ties it to its native_functions.yaml."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oplens.dialects.derivatives.analysis import (
+    NAME_RULES,
+    PROJECT_RULES,
+    CheckedDerivatives,
+    name_findings,
+)
+from oplens.dialects.derivatives.names.headers import headers_of
+from oplens.dialects.derivatives.names.resolving import Declarations
+from oplens.engine.dialect.recognition import Doubt
+from oplens.engine.lint.diagnostics import Fix
+from oplens.engine.lint.findings import Found
+from oplens.engine.workspace.notebook import notebook_for
+from oplens.engine.workspace.workspace import File, Workspace
+from oplens.pytorch import recognition
+from oplens.pytorch.derivatives.analysis import LAYOUTS, DerivativesAnalysis
+from oplens.pytorch.discovery import DependentDialect, dependent_profile, operators_for
+from oplens_grammar.text import Buffer
+
+if TYPE_CHECKING:
+    from oplens.engine.ide.features import Features
+
+
+class DerivativesDialect(DependentDialect[DerivativesAnalysis]):
+    name = "derivatives"
+    title = "derivatives.yaml"
+    file_name = recognition.DERIVATIVES_FILE
+    analysis_class = CheckedDerivatives
+    project_rules = PROJECT_RULES
+
+    def usual_places(self) -> Iterable[str]:
+        return (self.file_name, *(f"{folder}/{self.file_name}" for folder in LAYOUTS.values()))
+
+    def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
+        return recognition.is_derivatives_file(path, text, workspace.files)
+
+    def doubt(self, path: Path, text: str) -> Doubt | None:
+        return recognition.doubt_about_derivatives(path, text)
+
+    def analyse(
+        self, path: Path, buffer: Buffer, workspace: Workspace, previous: DerivativesAnalysis | None
+    ) -> DerivativesAnalysis:
+        profile = dependent_profile(path, workspace)
+        if previous and previous.buffer is buffer and previous.context is profile:
+            return previous
+        notebook = notebook_for(path, profile, workspace.cache, previous)
+        return CheckedDerivatives(buffer, profile, previous, notebook)
+
+    def features(self, file: File[DerivativesAnalysis]) -> Features:
+        from oplens.dialects.derivatives.ide.features import DerivativesFeatures
+
+        return DerivativesFeatures(file)
+
+    def additions(self, operator: str, path: Path, workspace: Workspace) -> Iterable[Fix]:
+        from oplens.dialects.derivatives.skeleton import skeleton_fixes
+
+        return skeleton_fixes(operator, path, workspace)
+
+    def project_findings(self, file: File[DerivativesAnalysis]) -> Iterable[Found]:
+        found, files = operators_for(file.path, file.workspace), file.workspace.files
+        native = found[1] if found else None
+        yield from file.analysis.findings_against(native)
+        if any(map(file.workspace.settings(file.path).selects, NAME_RULES.rules)):
+            declarations = Declarations(native, headers_of(file.path, files), files)
+            yield from name_findings(file.analysis, declarations)
+
+
+DERIVATIVES = DerivativesDialect()

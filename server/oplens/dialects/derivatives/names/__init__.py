@@ -1,0 +1,1 @@
+"""The names in the C++ of a formula, and what declares them."""

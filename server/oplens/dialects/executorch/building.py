@@ -1,0 +1,104 @@
+"""Runs ExecuTorch's own generator on a kernel file, on save and in `oplens build`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from oplens.dialects.executorch.model import KernelAnalysis
+from oplens.engine.build.builder import BuildOptions, Failed, Result, Skipped
+from oplens.engine.build.generator_child import Generator
+from oplens.engine.build.snapshots import stamp_of
+from oplens.engine.edit.yaml_values import digest
+from oplens.engine.errors import UserError
+from oplens.engine.lint.findings import Place
+from oplens.engine.workspace.workspace import Workspace
+from oplens.pytorch.dependent_building import DependentBuilder, DependentSnapshot, Inputs
+from oplens.pytorch.profiles.environment import import_folders
+from oplens.pytorch.torchgen_layout import find_torchgen
+from oplens_grammar.text import Span
+
+_MODULES = ("gen.py", "parse.py", "api/et_cpp.py")
+
+
+class KernelSnapshot(DependentSnapshot):
+    def __init__(self, inputs: Inputs[KernelAnalysis], templates: Path) -> None:
+        super().__init__(inputs, templates)
+        path, analysis = self.paths["source"], inputs.source
+        self.is_selection, self._document = analysis.is_selection, analysis.document
+        entries = list(analysis.all_entries())
+        self._names = [
+            (entry.name, Place(entry.block, written.span).resolve(self._document))
+            for entry in entries
+            if (written := entry.func or entry.op or entry.node)
+        ]
+        """For each entry, its operator without the namespace, and where that is written."""
+        is_custom = "functions" not in path.name and all(entry.func for entry in entries)
+        self._option = "custom-ops-yaml-path" if is_custom else "functions-yaml-path"
+
+    def fingerprint(self) -> object:
+        task = self.full_task() | {"source": digest(self._document), "lines": None}
+        return task, stamp_of([self.templates])
+
+    def full_task(self) -> dict[str, object]:
+        buffer = self.buffer("source")
+        lines = {name: buffer.line_number(span.start) for name, span in self._names}
+        return super().full_task() | {"option": self._option, "lines": lines, "entries": None}
+
+    def family_keys(self) -> Iterable[str]:
+        # Each trial reads all of ATen, which is too dear for a failure that will not be shown.
+        return () if self.is_selection else (name for name, _ in self._names)
+
+    def place_of(self, entry: int) -> tuple[Path, Span]:
+        span = self._names[entry][1] if self._names else self.buffer("source").line(0)
+        return self.paths["source"], span
+
+
+class KernelBuilder(DependentBuilder[KernelSnapshot, KernelAnalysis]):
+    folder_name = "generated"
+    analysis_kind = KernelAnalysis
+    kind = "an ExecuTorch kernel file"
+
+    def generator(self, disk: Workspace) -> Generator:
+        package = _find_codegen(self.path, disk)
+        torchgen = find_torchgen(self.path, disk, "oplens_codegen.drivers.executorch")
+        stamp = torchgen.stamp + stamp_of([package], ".py", skip=("test", "tools"))
+        return torchgen._replace(name="ExecuTorch generator", stamp=stamp, package=package)
+
+    def snapshot(
+        self, disk: Workspace, generator: Generator, options: BuildOptions
+    ) -> KernelSnapshot:
+        assert generator.package
+        inputs = self.saved_inputs(disk, generator)
+        return KernelSnapshot(inputs, generator.package / "templates")
+
+    def after_failure(self, snapshot: KernelSnapshot, failed: Failed) -> Result:
+        if snapshot.is_selection:
+            reason = f"{self.path.name} binds no kernels, and can serve only as a selection list"
+            return Skipped(f"{reason}; {failed.message}", has_errors=False)
+        return super().after_failure(snapshot, failed)
+
+
+def _find_codegen(path: Path, workspace: Workspace) -> Path:
+    def is_generator(folder: Path) -> bool:
+        return all(workspace.files.exists(folder / name) for name in _MODULES)
+
+    above = [*path.parents, *Path(os.path.realpath(path)).parents]
+    installed = import_folders(workspace.settings(path).python, workspace.files)
+    homes = [*above, *(each / "executorch" for each in installed)]
+    found = next(filter(is_generator, (each / "codegen" for each in homes)), None)
+    if found is None:
+        raise UserError(
+            f"no ExecuTorch generator found: looked for codegen/gen.py in the folders above {path} "
+            "and for the `executorch` package in the interpreter's environment; keep the file in "
+            "an ExecuTorch checkout, or choose an interpreter that has the package with --python "
+            "or the editor's `python` setting"
+        )
+    if not os.path.isdir(found / "templates"):
+        raise UserError(
+            f"the ExecuTorch generator in {found} has no templates, as the PyPI wheel leaves them "
+            "out; keep the file in an ExecuTorch checkout, or copy codegen/templates from a "
+            "checkout of the same release into that folder"
+        )
+    return found

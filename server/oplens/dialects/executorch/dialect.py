@@ -1,0 +1,81 @@
+"""Recognises ExecuTorch's kernel files, and ties each to its native_functions.yaml."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oplens.dialects.executorch.model import KernelAnalysis
+from oplens.dialects.executorch.rules.checks import RULES, findings_in
+from oplens.engine.dialect.recognition import Doubt
+from oplens.engine.lint.findings import Found
+from oplens.engine.workspace.workspace import File, Workspace
+from oplens.pytorch.analysis import NativeAnalysis
+from oplens.pytorch.discovery import DependentDialect, dependent_profile, operators_for
+from oplens.pytorch.environment import environment_of
+from oplens.pytorch.kernel_file_recognition import (
+    CUSTOM_OPS,
+    FUNCTIONS,
+    doubt_about_kernels,
+    is_kernel_file,
+    is_new_kernel_file,
+)
+from oplens.pytorch.operators import Environment
+from oplens.pytorch.recognition import NATIVE_FILE, TAGS_FILE
+from oplens_grammar.text import Buffer
+
+if TYPE_CHECKING:
+    from oplens.engine.build.driver_builder import Builder
+    from oplens.engine.ide.features import Features
+
+
+class ExecuTorchDialect(DependentDialect[KernelAnalysis]):
+    name = "executorch"
+    title = "ExecuTorch kernel files"
+    file_name = FUNCTIONS
+    analysis_class = KernelAnalysis
+    usual_folders = ("", "kernels/portable")
+    project_rules = RULES
+
+    def usual_places(self) -> Iterable[str]:
+        kernels = ("kernels/*/*.yaml", "backends/*/aot/*.yaml", "backends/*/ops/*.yaml")
+        nested = (f"executorch/{each}" for each in kernels)
+        return (FUNCTIONS, CUSTOM_OPS, *kernels, *nested)
+
+    def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
+        return path.name != NATIVE_FILE and (
+            is_kernel_file(path.name, text) or is_new_kernel_file(path, text, workspace.files)
+        )
+
+    def doubt(self, path: Path, text: str) -> Doubt | None:
+        return doubt_about_kernels(path, text)
+
+    def context(self, path: Path, buffer: Buffer, workspace: Workspace) -> Environment:
+        home, native = path, operators_for(path, workspace)
+        # The generator takes ATen's tags along with its operators.
+        if native and not workspace.files.exists(path.with_name(TAGS_FILE)):
+            home = native[0]
+        return environment_of(home, dependent_profile(path, workspace), workspace)
+
+    def project_findings(self, file: File[KernelAnalysis]) -> Iterable[Found]:
+        return findings_in(file)
+
+    def features(self, file: File[KernelAnalysis]) -> Features:
+        from oplens.dialects.executorch.ide.features import KernelFeatures
+
+        return KernelFeatures(file)
+
+    def implemented(self, path: Path, source: Path, workspace: Workspace) -> set[str]:
+        native = workspace.read(source, NativeAnalysis)
+        bindings = workspace.read(path, KernelAnalysis).bindings(native)
+        entries = (each.entry for each in bindings if each.kernels)
+        return {entry.name for entry in entries if entry.namespace == "aten"}
+
+    def builder(self, path: Path, workspace: Workspace) -> Builder:
+        from oplens.dialects.executorch.building import KernelBuilder
+
+        return KernelBuilder(path, workspace)
+
+
+EXECUTORCH = ExecuTorchDialect()

@@ -1,0 +1,1 @@
+"""PyTorch's native_functions.yaml."""

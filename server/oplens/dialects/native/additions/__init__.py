@@ -1,0 +1,1 @@
+"""Operators that the git base lacks, and the tests of PyTorch that they would fail."""

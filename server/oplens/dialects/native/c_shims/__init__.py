@@ -1,0 +1,1 @@
+"""The C functions through which AOTInductor calls operators, and their checked-in headers."""

@@ -1,0 +1,1 @@
+"""Finds the kernels that no C++ defines."""

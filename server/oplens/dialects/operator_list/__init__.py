@@ -1,0 +1,1 @@
+"""Vendors' own lists of operators, which their own generators read."""

@@ -1,0 +1,62 @@
+"""Ties a vendor's list to the native_functions.yaml at hand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oplens.dialects.operator_list import rules
+from oplens.dialects.operator_list.analysis import OperatorList
+from oplens.dialects.operator_list.recognition import KNOWN_PLACES, is_operator_list
+from oplens.dialects.operator_list.releases import EVERY_RELEASE, Range, is_among, releases_in
+from oplens.engine.lint.findings import Found
+from oplens.engine.lint.rules import Rules
+from oplens.engine.workspace.derived import derived
+from oplens.engine.workspace.workspace import File, Workspace
+from oplens.pytorch.analysis import NativeAnalysis
+from oplens.pytorch.discovery import DependentDialect, operators_for
+from oplens.pytorch.profiles.pins import Pin, pin_for
+
+if TYPE_CHECKING:
+    from oplens.engine.ide.features import Features
+
+_RULES: Rules[rules.Subject] = Rules(rules)
+
+
+class OperatorListDialect(DependentDialect[OperatorList]):
+    name = "operator-list"
+    title = "Vendors' operator lists"
+    file_name = "op_plugin_functions.yaml"
+    analysis_class = OperatorList
+    project_rules = (_RULES,)
+    has_generator = False
+
+    def usual_places(self) -> Iterable[str]:
+        return (*KNOWN_PLACES, "op_plugin/config/derivatives.yaml")
+
+    def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
+        return is_operator_list(path, text)
+
+    def project_findings(self, file: File[OperatorList]) -> list[Found]:
+        path, files = file.path, file.workspace.files
+        native = operators_for(path, file.workspace)
+        pin = files.derived(("pin", path), lambda: pin_for(path, files))
+        return _findings(file.analysis, native[1] if native else None, pin)
+
+    def features(self, file: File[OperatorList]) -> Features:
+        from oplens.dialects.operator_list.features import OperatorListFeatures
+
+        return OperatorListFeatures(file)
+
+
+OPERATOR_LIST = OperatorListDialect()
+
+
+@derived
+def _findings(file: OperatorList, native: NativeAnalysis | None, pin: Pin | None) -> list[Found]:
+    release = native.context.profile.version if native else ""
+    meant = file.releases
+    if pin and meant == EVERY_RELEASE:
+        meant = Range(*releases_in(f"{pin.range_start or pin.release} {pin.release}"))
+    return _RULES.run(rules.Subject(file, native, release, is_among(release, [meant])))

@@ -1,1 +1,0 @@
-"""The index of the C++ around a file."""

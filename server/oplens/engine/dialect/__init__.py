@@ -1,0 +1,1 @@
+"""What a dialect is, and the host that asks the dialects about files."""

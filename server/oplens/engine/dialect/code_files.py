@@ -1,0 +1,70 @@
+"""What sets a dialect of Python or C++ files apart from those of YAML."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from oplens.engine.dialect.dialect import AnyDialect, Dialect
+from oplens.engine.sources.readers import Facts, Reader
+from oplens.engine.workspace.analysis import Analysis
+from oplens.engine.workspace.files import CPP_SUFFIXES
+from oplens.engine.workspace.workspace import Workspace
+from oplens_grammar.text import Span
+
+PYTHON_SUFFIX = ".py"
+
+FactsOf = Callable[[Reader, Sequence[str]], Mapping[str, Facts]]
+"""What a reader finds in some files, by path."""
+
+
+class CodeAnalysis(Analysis):
+    comment_mark = "#"
+    """What starts a comment that runs to the end of its line."""
+
+    @abstractmethod
+    def find_strings(self) -> list[Span]:
+        """The string literals, in order."""
+
+    def string_at(self, offset: int) -> Span | None:
+        """The string literal that holds the character. No comment starts there."""
+        index = bisect_right(self._strings, offset, key=lambda span: span.start)
+        return self._strings[index - 1] if index and offset < self._strings[index - 1].end else None
+
+    @cached_property
+    def _strings(self) -> list[Span]:
+        return self.find_strings()
+
+
+_Analysis = TypeVar("_Analysis", bound=CodeAnalysis)
+
+
+class CodeDialect(Dialect[_Analysis]):
+    suffixes: tuple[str, ...] = (PYTHON_SUFFIX,)
+    """Those of the files that a walk looks into."""
+    readers: Sequence[Reader]
+    """A walk asks `claims` only about the files in which one of these finds anything."""
+
+    def surely_clean(self, paths: set[str], read: FactsOf, workspace: Workspace) -> set[str]:
+        """Those of the files whose facts show that they have no finding.
+
+        It spares a walk the opening of thousands.
+        """
+        return set()
+
+
+def is_code(path: Path) -> bool:
+    return path.suffix == PYTHON_SUFFIX or path.suffix in CPP_SUFFIXES
+
+
+def suits(dialect: AnyDialect | None, path: Path) -> bool:
+    """Code that quotes YAML, or resembles it, is still not for a dialect of YAML."""
+    if dialect is None:
+        return False
+    if is_code(path):
+        return isinstance(dialect, CodeDialect) and path.suffix in dialect.suffixes
+    return True

@@ -1,0 +1,1 @@
+"""Fixes, renames, stubs and formatting."""

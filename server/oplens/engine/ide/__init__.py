@@ -1,0 +1,1 @@
+"""Completion, hover, navigation and the outline."""

@@ -1,0 +1,1 @@
+"""The indexes of the C++ and Python around a file."""

@@ -1,0 +1,1 @@
+"""Files, settings, git, and the values that are derived from them."""

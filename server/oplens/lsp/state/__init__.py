@@ -1,0 +1,1 @@
+"""What the server knows of the client's documents and folders."""

@@ -1,0 +1,1 @@
+"""Messages, and our values in the protocol's terms."""

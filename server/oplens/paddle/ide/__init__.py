@@ -1,0 +1,1 @@
+"""The symbols that operator files and op_compat.yaml both mention, and their pages."""

@@ -1,0 +1,1 @@
+"""What PyTorch's dialects share: profiles, the operator model, and resolving a name."""

@@ -1,0 +1,1 @@
+"""What derivatives.yaml says about operators."""

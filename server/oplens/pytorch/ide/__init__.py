@@ -1,0 +1,1 @@
+"""The pages about PyTorch's operators, for every dialect that names them."""

@@ -1,0 +1,1 @@
+"""The operators that a project registers in C++ and Python."""

@@ -1,0 +1,1 @@
+"""The places outside the YAML that name an ATen operator."""
