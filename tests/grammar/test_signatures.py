@@ -40,8 +40,8 @@ def assert_exact(text):
 def test_the_short_cut_agrees_with_the_grammar(start_rule):
     parts = (
         ("Tensor", "é1", "a.b", ""),
-        ("", "(a)", "(a!)", "(A)", "(ab)", "()", "(a -> *)"),
-        ("", "?", "[]", "[2]?", "?[]", "[0]", "[12]", "["),
+        ("", "(a)", "(a!)", "(A)", "(ab)", "()", "(a -> *)", "(a! -> *)", "(a -> b)"),
+        ("", "?", "[]", "[2]?", "?[]", "[0]", "[12]", "[01]", "[123]", "["),
         ("", " ", " x", " é", " x=1", " x\n", "  x"),
     )
     for text in map("".join, product(*parts)):

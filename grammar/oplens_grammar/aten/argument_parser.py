@@ -23,7 +23,9 @@ MAX_TYPE_DEPTH = 16
 
 _ANNOTATION = re.compile(r"[\w.]+(?:[?\[\]][?\[\]\d]*)?\(([^)]*)\)?")
 _PLAIN_ARGUMENT = re.compile(r"([^ =]+) (\w+)(?:=([^=\n]+))?")
-_USUAL_PIECE = re.compile(r"(\w+)(?:\(([a-z]!?)\))?((?:\?|\[[1-9]?\])*)(?: (\w+))?")
+_USUAL_PIECE = re.compile(
+    r"(\w+)(?:\(([a-z]!?(?: -> \*)?)\))?((?:\?|\[(?:[1-9][0-9]?)?\])*)(?: (\w+))?"
+)
 _TYPE_AND_NAME = re.compile(r"(.*?[\w?\])])(?:(?<=\W)| )(\w+)")
 
 
