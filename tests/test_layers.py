@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from oplens.dialects import DIALECTS
+from oplens.engine.dialect.dialect import load
+from oplens.engine.ide.features import Features
 
 ROOT = Path(__file__).resolve().parents[1]
 MODULES = {
@@ -96,3 +98,11 @@ def test_only_the_server_speaks_lsp():
 
 def test_the_registry_knows_each_dialect_by_its_name():
     assert DIALECTS.names == tuple(each.name for each in DIALECTS)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS, ids=DIALECTS.names)
+def test_a_dialect_names_classes_in_its_own_folder(dialect):
+    features = load(dialect.features_class)
+    assert issubclass(features, Features)
+    assert within(features.__module__, {type(dialect).__module__.rpartition(".")[0]})
+    assert not dialect.builder_class or callable(load(dialect.builder_class))

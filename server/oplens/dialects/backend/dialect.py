@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oplens.dialects.backend.kernels import Kernels
 from oplens.dialects.backend.rules import dispatch, layout, lazy, names, shapes, signatures, sources
 from oplens.dialects.backend.subject import PARTS, BackendAnalysis, Subject, subject_of
-from oplens.engine.dialect.recognition import Doubt
 from oplens.engine.lint.findings import Found
 from oplens.engine.lint.rules import Rules
 from oplens.engine.workspace.derived import derived
@@ -18,10 +16,6 @@ from oplens.pytorch import recognition
 from oplens.pytorch.discovery import DependentDialect, dependent_profile
 from oplens.pytorch.profiles.model import Profile
 from oplens_grammar.text import Buffer
-
-if TYPE_CHECKING:
-    from oplens.engine.build.driver_builder import Builder
-    from oplens.engine.ide.features import Features
 
 _FILE_RULES: Rules[Subject] = Rules(layout, dispatch, names, lazy, parts=PARTS)
 _SOURCE_RULES: list[Rules[Kernels]] = [Rules(sources), Rules(signatures), Rules(shapes)]
@@ -32,8 +26,11 @@ class BackendDialect(DependentDialect[BackendAnalysis]):
     title = "Backend files"
     file_name = "xla_native_functions.yaml"
     analysis_class = BackendAnalysis
+    features_class = "oplens.dialects.backend.ide.features:BackendFeatures"
+    builder_class = "oplens.dialects.backend.building:BackendBuilder"
     usual_folders = ("", "codegen")
     project_rules = (_FILE_RULES, *_SOURCE_RULES)
+    doubt = staticmethod(recognition.doubt_about_backend)
 
     def usual_places(self) -> Iterable[str]:
         return (
@@ -48,9 +45,6 @@ class BackendDialect(DependentDialect[BackendAnalysis]):
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_backend_file(path, text)
 
-    def doubt(self, path: Path, text: str) -> Doubt | None:
-        return recognition.doubt_about_backend(path, text)
-
     def context(self, path: Path, buffer: Buffer, workspace: Workspace) -> Profile:
         return dependent_profile(path, workspace)
 
@@ -63,16 +57,6 @@ class BackendDialect(DependentDialect[BackendAnalysis]):
             kernels = Kernels(subject, file.path, file.workspace)
             for rules in selected:
                 yield from rules.run(kernels)
-
-    def features(self, file: File[BackendAnalysis]) -> Features:
-        from oplens.dialects.backend.ide.features import BackendFeatures
-
-        return BackendFeatures(file)
-
-    def builder(self, path: Path, workspace: Workspace) -> Builder | None:
-        from oplens.dialects.backend.building import BackendBuilder
-
-        return BackendBuilder(path, workspace)
 
 
 BACKEND = BackendDialect()

@@ -19,7 +19,6 @@ from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
     from oplens.engine.dialect.project import Project
-    from oplens.engine.ide.features import Features
 
 _RULES: Rules[Subject] = Rules(schemas, registrations, cpp)
 _COMMENT_RULES: Rules[comments.Checked] = Rules(comments)
@@ -30,6 +29,7 @@ class CustomDialect(CodeDialect[CustomAnalysis]):
     title = "Custom operators in C++ and Python"
     file_name = "ops.py"
     analysis_class = CustomAnalysis
+    features_class = "oplens.dialects.custom.ide.features:CustomFeatures"
     project_rules = (_RULES, _COMMENT_RULES)
     is_ordinary_code = True
     rests_on_code_alone = True
@@ -54,11 +54,6 @@ class CustomDialect(CodeDialect[CustomAnalysis]):
             return found
         selected = list(filter(workspace.settings(path).selects, _RULES.rules))
         return found + _COMMENT_RULES.run(comments.Checked(file.analysis, selected, found))
-
-    def features(self, file: File[CustomAnalysis]) -> Features:
-        from oplens.dialects.custom.ide.features import CustomFeatures
-
-        return CustomFeatures(file)
 
     def is_named_in(self, path: Path, text: str) -> bool:
         if path.suffix == ".py":

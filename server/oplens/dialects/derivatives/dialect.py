@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oplens.dialects.derivatives.analysis import (
     NAME_RULES,
@@ -14,7 +13,6 @@ from oplens.dialects.derivatives.analysis import (
 )
 from oplens.dialects.derivatives.names.headers import headers_of
 from oplens.dialects.derivatives.names.resolving import Declarations
-from oplens.engine.dialect.recognition import Doubt
 from oplens.engine.lint.diagnostics import Fix
 from oplens.engine.lint.findings import Found
 from oplens.engine.workspace.notebook import notebook_for
@@ -24,25 +22,21 @@ from oplens.pytorch.derivatives.analysis import LAYOUTS, DerivativesAnalysis
 from oplens.pytorch.discovery import DependentDialect, dependent_profile, operators_for
 from oplens_grammar.text import Buffer
 
-if TYPE_CHECKING:
-    from oplens.engine.ide.features import Features
-
 
 class DerivativesDialect(DependentDialect[DerivativesAnalysis]):
     name = "derivatives"
     title = "derivatives.yaml"
     file_name = recognition.DERIVATIVES_FILE
     analysis_class = CheckedDerivatives
+    features_class = "oplens.dialects.derivatives.ide.features:DerivativesFeatures"
     project_rules = PROJECT_RULES
+    doubt = staticmethod(recognition.doubt_about_derivatives)
 
     def usual_places(self) -> Iterable[str]:
         return (self.file_name, *(f"{folder}/{self.file_name}" for folder in LAYOUTS.values()))
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_derivatives_file(path, text, workspace.files)
-
-    def doubt(self, path: Path, text: str) -> Doubt | None:
-        return recognition.doubt_about_derivatives(path, text)
 
     def analyse(
         self, path: Path, buffer: Buffer, workspace: Workspace, previous: DerivativesAnalysis | None
@@ -52,11 +46,6 @@ class DerivativesDialect(DependentDialect[DerivativesAnalysis]):
             return previous
         notebook = notebook_for(path, profile, workspace.cache, previous)
         return CheckedDerivatives(buffer, profile, previous, notebook)
-
-    def features(self, file: File[DerivativesAnalysis]) -> Features:
-        from oplens.dialects.derivatives.ide.features import DerivativesFeatures
-
-        return DerivativesFeatures(file)
 
     def additions(self, operator: str, path: Path, workspace: Workspace) -> Iterable[Fix]:
         from oplens.dialects.derivatives.skeleton import skeleton_fixes

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oplens.dialects.edge.analysis import EdgeAnalysis
 from oplens.dialects.edge.rules.operators import OPERATOR_RULES, WITHOUT_OPERATORS, findings_against
@@ -13,9 +12,6 @@ from oplens.engine.lint.findings import Found
 from oplens.engine.workspace.workspace import File, Workspace
 from oplens.pytorch.discovery import DependentDialect, operators_for
 from oplens.pytorch.recognition import NATIVE_FILE
-
-if TYPE_CHECKING:
-    from oplens.engine.ide.features import Features
 
 EDGE_FILE = "edge.yaml"
 _EDGE_KEYS = {"inherits", "type_alias", "type_constraint", "func"}
@@ -28,6 +24,7 @@ class EdgeDialect(DependentDialect[EdgeAnalysis]):
     title = "edge.yaml"
     file_name = EDGE_FILE
     analysis_class = EdgeAnalysis
+    features_class = "oplens.dialects.edge.ide.features:EdgeFeatures"
     usual_folders = ("", "exir/dialects/edge", "executorch/exir/dialects/edge")
     project_rules = (OPERATOR_RULES, WITHOUT_OPERATORS)
 
@@ -62,11 +59,6 @@ class EdgeDialect(DependentDialect[EdgeAnalysis]):
         if native is None:
             return WITHOUT_OPERATORS.run(entries)
         return (found for entry in entries for found in findings_against(native[1], entry))
-
-    def features(self, file: File[EdgeAnalysis]) -> Features:
-        from oplens.dialects.edge.ide.features import EdgeFeatures
-
-        return EdgeFeatures(file)
 
 
 EDGE = EdgeDialect()

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oplens.dialects.executorch.model import KernelAnalysis
 from oplens.dialects.executorch.rules.checks import RULES, findings_in
-from oplens.engine.dialect.recognition import Doubt
 from oplens.engine.lint.findings import Found
 from oplens.engine.workspace.workspace import File, Workspace
 from oplens.pytorch.analysis import NativeAnalysis
@@ -25,18 +23,17 @@ from oplens.pytorch.operators import Environment
 from oplens.pytorch.recognition import NATIVE_FILE, TAGS_FILE
 from oplens_grammar.text import Buffer
 
-if TYPE_CHECKING:
-    from oplens.engine.build.driver_builder import Builder
-    from oplens.engine.ide.features import Features
-
 
 class ExecuTorchDialect(DependentDialect[KernelAnalysis]):
     name = "executorch"
     title = "ExecuTorch kernel files"
     file_name = FUNCTIONS
     analysis_class = KernelAnalysis
+    features_class = "oplens.dialects.executorch.ide.features:KernelFeatures"
+    builder_class = "oplens.dialects.executorch.building:KernelBuilder"
     usual_folders = ("", "kernels/portable")
     project_rules = RULES
+    doubt = staticmethod(doubt_about_kernels)
 
     def usual_places(self) -> Iterable[str]:
         kernels = ("kernels/*/*.yaml", "backends/*/aot/*.yaml", "backends/*/ops/*.yaml")
@@ -48,9 +45,6 @@ class ExecuTorchDialect(DependentDialect[KernelAnalysis]):
             is_kernel_file(path.name, text) or is_new_kernel_file(path, text, workspace.files)
         )
 
-    def doubt(self, path: Path, text: str) -> Doubt | None:
-        return doubt_about_kernels(path, text)
-
     def context(self, path: Path, buffer: Buffer, workspace: Workspace) -> Environment:
         home, native = path, operators_for(path, workspace)
         # The generator takes ATen's tags along with its operators.
@@ -61,21 +55,11 @@ class ExecuTorchDialect(DependentDialect[KernelAnalysis]):
     def project_findings(self, file: File[KernelAnalysis]) -> Iterable[Found]:
         return findings_in(file)
 
-    def features(self, file: File[KernelAnalysis]) -> Features:
-        from oplens.dialects.executorch.ide.features import KernelFeatures
-
-        return KernelFeatures(file)
-
     def implemented(self, path: Path, source: Path, workspace: Workspace) -> set[str]:
         native = workspace.read(source, NativeAnalysis)
         bindings = workspace.read(path, KernelAnalysis).bindings(native)
         entries = (each.entry for each in bindings if each.kernels)
         return {entry.name for entry in entries if entry.namespace == "aten"}
-
-    def builder(self, path: Path, workspace: Workspace) -> Builder:
-        from oplens.dialects.executorch.building import KernelBuilder
-
-        return KernelBuilder(path, workspace)
 
 
 EXECUTORCH = ExecuTorchDialect()

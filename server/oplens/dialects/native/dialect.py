@@ -21,7 +21,6 @@ from oplens.dialects.native.fitting import Basis, file_older_than_profiles, fitt
 from oplens.dialects.native.kernels.rule import KERNEL_RULES
 from oplens.dialects.native.rules.across_families import MISSPELLING_RULES
 from oplens.engine.dialect.dialect import Dialect, Toolchain
-from oplens.engine.dialect.recognition import Doubt
 from oplens.engine.errors import UserError
 from oplens.engine.lint.findings import Found
 from oplens.engine.lint.rules import Rules
@@ -36,9 +35,7 @@ from oplens.pytorch.kernels.roots import roots_for
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
-    from oplens.engine.build.driver_builder import Builder
     from oplens.engine.dialect.changes import Change
-    from oplens.engine.ide.features import Features
 
 _KERNEL_RULES = {check.rule: Rules(check) for check in KERNEL_RULES}
 
@@ -48,6 +45,8 @@ class AtenDialect(Dialect[NativeAnalysis]):
     title = "native_functions.yaml"
     file_name = recognition.NATIVE_FILE
     analysis_class = CheckedAnalysis
+    features_class = "oplens.dialects.native.ide.features:NativeFeatures"
+    builder_class = "oplens.dialects.native.building:NativeBuilder"
     has_layout = True
     usual_folders = USUAL_FOLDERS
     other_inputs = (
@@ -65,12 +64,10 @@ class AtenDialect(Dialect[NativeAnalysis]):
         *_KERNEL_RULES.values(),
         *(DRIFT_RULES, MISSPELLING_RULES, file_older_than_profiles.rule, GENERATOR_FAILURE),
     )
+    doubt = staticmethod(recognition.doubt_about_native)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_native_file(path, text)
-
-    def doubt(self, path: Path, text: str) -> Doubt | None:
-        return recognition.doubt_about_native(path, text)
 
     def prepare(self, path: Path, workspace: Workspace) -> None:
         if any(map(workspace.settings(path).selects, _KERNEL_RULES)):
@@ -94,12 +91,6 @@ class AtenDialect(Dialect[NativeAnalysis]):
             return previous
         notebook = notebook_for(path, environment, workspace.cache, previous)
         return CheckedAnalysis(buffer, environment, previous, notebook)
-
-    def features(self, file: File[NativeAnalysis]) -> Features:
-        from oplens.dialects.native.ide.features import NativeFeatures
-        from oplens.pytorch.ide.file import NativeFile
-
-        return NativeFeatures(NativeFile(file.analysis, file.path, file.workspace))
 
     def project_findings(self, file: File[NativeAnalysis]) -> Iterator[Found]:
         settings = file.workspace.settings(file.path)
@@ -125,11 +116,6 @@ class AtenDialect(Dialect[NativeAnalysis]):
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain:
         analysis = workspace.read(path, NativeAnalysis)
         return toolchain_of(path, workspace, analysis.context.profile, analysis)
-
-    def builder(self, path: Path, workspace: Workspace) -> Builder:
-        from oplens.dialects.native.building import NativeBuilder
-
-        return NativeBuilder(path, workspace)
 
 
 def _saved_text(path: Path, workspace: Workspace) -> Buffer | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oplens.dialects.operator_list import rules
 from oplens.dialects.operator_list.analysis import OperatorList
@@ -18,9 +17,6 @@ from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.discovery import DependentDialect, operators_for
 from oplens.pytorch.profiles.pins import Pin, pin_for
 
-if TYPE_CHECKING:
-    from oplens.engine.ide.features import Features
-
 _RULES: Rules[rules.Subject] = Rules(rules)
 
 
@@ -29,6 +25,7 @@ class OperatorListDialect(DependentDialect[OperatorList]):
     title = "Vendors' operator lists"
     file_name = "op_plugin_functions.yaml"
     analysis_class = OperatorList
+    features_class = "oplens.dialects.operator_list.features:OperatorListFeatures"
     project_rules = (_RULES,)
     has_generator = False
 
@@ -43,11 +40,6 @@ class OperatorListDialect(DependentDialect[OperatorList]):
         native = operators_for(path, file.workspace)
         pin = files.derived(("pin", path), lambda: pin_for(path, files))
         return _findings(file.analysis, native[1] if native else None, pin)
-
-    def features(self, file: File[OperatorList]) -> Features:
-        from oplens.dialects.operator_list.features import OperatorListFeatures
-
-        return OperatorListFeatures(file)
 
 
 OPERATOR_LIST = OperatorListDialect()

@@ -11,7 +11,7 @@ from oplens.dialects.paddle.against_base import EDIT_RULES, REMOVAL_RULES, break
 from oplens.dialects.paddle.analysis import LINK_RULES, TOLERATED, CheckedAnalysis, check_links
 from oplens.dialects.paddle.rules import cpp
 from oplens.engine.dialect.dialect import Dialect, Toolchain
-from oplens.engine.dialect.recognition import SAMPLE, Doubt
+from oplens.engine.dialect.recognition import SAMPLE
 from oplens.engine.lint.findings import Found
 from oplens.engine.lint.rules import Rules, checks_in
 from oplens.engine.workspace.workspace import File, Workspace
@@ -23,9 +23,7 @@ from oplens.paddle.neighbourhood import neighbourhood
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
-    from oplens.engine.build.driver_builder import Builder
     from oplens.engine.dialect.changes import Change
-    from oplens.engine.ide.features import Features
 
 
 class PaddleDialect(Dialect[PaddleAnalysis]):
@@ -33,6 +31,8 @@ class PaddleDialect(Dialect[PaddleAnalysis]):
     title = "Paddle operator file"
     file_name = recognition.FORWARD_FILE
     analysis_class = CheckedAnalysis
+    features_class = "oplens.dialects.paddle.ide.features:PaddleFeatures"
+    builder_class = "oplens.dialects.paddle.building:PaddleBuilder"
     usual_folders = recognition.USUAL_FOLDERS
     project_rules = (
         LINK_RULES,
@@ -42,15 +42,13 @@ class PaddleDialect(Dialect[PaddleAnalysis]):
         TOLERATED,
         GENERATOR_FAILURE,
     )
+    doubt = staticmethod(recognition.doubt_about_operators)
 
     def usual_places(self) -> Iterable[str]:
         return (posixpath.join(folder, name) for folder in self.usual_folders for name in NAMES)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_operator_file(path, text, workspace.files)
-
-    def doubt(self, path: Path, text: str) -> Doubt | None:
-        return recognition.doubt_about_operators(path, text)
 
     def context(self, path: Path, buffer: Buffer, workspace: Workspace) -> Role:
         sample = buffer.text[:SAMPLE]
@@ -73,22 +71,12 @@ class PaddleDialect(Dialect[PaddleAnalysis]):
         if base := settings.base:
             yield from breaks_since(base, path, around)
 
-    def features(self, file: File[PaddleAnalysis]) -> Features:
-        from oplens.dialects.paddle.ide.features import PaddleFeatures
-
-        return PaddleFeatures(file)
-
     def changes(
         self, old: tuple[str, Buffer], new: tuple[str, Buffer], path: Path, workspace: Workspace
     ) -> list[Change] | None:
         from oplens.dialects.paddle.comparison import compare
 
         return compare(old, new, path, workspace)
-
-    def builder(self, path: Path, workspace: Workspace) -> Builder | None:
-        from oplens.dialects.paddle.building import PaddleBuilder
-
-        return PaddleBuilder(path, workspace)
 
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain | None:
         from oplens.dialects.paddle.checkout import find_checkout

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oplens.dialects.paddle_compat.analysis import (
     SUBJECT_RULES,
@@ -13,15 +12,11 @@ from oplens.dialects.paddle_compat.analysis import (
     findings_against_operators,
 )
 from oplens.engine.dialect.dialect import Dialect
-from oplens.engine.dialect.recognition import Doubt
 from oplens.engine.lint.findings import Found
 from oplens.engine.workspace.workspace import File, Workspace
 from oplens.paddle import recognition
 from oplens.paddle.file_sets import Era, file_set
 from oplens_grammar.text import Buffer
-
-if TYPE_CHECKING:
-    from oplens.engine.ide.features import Features
 
 
 class CompatDialect(Dialect[CompatAnalysis]):
@@ -29,26 +24,20 @@ class CompatDialect(Dialect[CompatAnalysis]):
     title = "Paddle's op_compat.yaml"
     file_name = recognition.COMPAT_FILE
     analysis_class = CompatAnalysis
+    features_class = "oplens.dialects.paddle_compat.ide.features:CompatFeatures"
     usual_folders = recognition.USUAL_FOLDERS
     project_rules = (SUBJECT_RULES, TOLERATED)
     other_inputs = ("legacy/*_exclude.yaml",)
+    doubt = staticmethod(recognition.doubt_about_compat)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_compat_file(path, text, workspace.files)
-
-    def doubt(self, path: Path, text: str) -> Doubt | None:
-        return recognition.doubt_about_compat(path, text)
 
     def context(self, path: Path, buffer: Buffer, workspace: Workspace) -> Era | None:
         return file_set(path, False, "", workspace.files).era
 
     def project_findings(self, file: File[CompatAnalysis]) -> Iterable[Found]:
         return findings_against_operators(file)
-
-    def features(self, file: File[CompatAnalysis]) -> Features:
-        from oplens.dialects.paddle_compat.ide.features import CompatFeatures
-
-        return CompatFeatures(file)
 
 
 PADDLE_COMPAT = CompatDialect()

@@ -18,7 +18,6 @@ from oplens.pytorch.discovery import DependentDialect, operators_for
 
 if TYPE_CHECKING:
     from oplens.engine.dialect.dialect import Coverage
-    from oplens.engine.ide.features import Features
     from oplens.engine.ide.pages import Page
 
 
@@ -27,6 +26,7 @@ class SpecsDialect(DependentDialect[SpecAnalysis], CodeDialect[SpecAnalysis]):
     title = "Operator samples and specs"
     file_name = "sample_input.py"
     analysis_class = SpecAnalysis
+    features_class = "oplens.dialects.specs.ide.features:SpecFeatures"
     project_rules = (FILE_RULES, KEY_RULES, SIGNATURE_RULES)
     has_generator = False
     usual_folders = ()
@@ -43,11 +43,6 @@ class SpecsDialect(DependentDialect[SpecAnalysis], CodeDialect[SpecAnalysis]):
             return []
         native = operators_for(file.path, file.workspace)
         return findings_against(file.analysis, native[1] if native else None)
-
-    def features(self, file: File[SpecAnalysis]) -> Features:
-        from oplens.dialects.specs.ide.features import SpecFeatures
-
-        return SpecFeatures(file)
 
     def remarks(self, operator: str, path: Path, workspace: Workspace) -> Page:
         from oplens.dialects.specs.ide.remarks import remarks

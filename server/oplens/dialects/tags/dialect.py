@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oplens.dialects.tags import rules
 from oplens.engine.dialect.dialect import Dialect
-from oplens.engine.dialect.recognition import Doubt
 from oplens.engine.lint.rules import Rules
-from oplens.engine.workspace.workspace import File, Workspace
+from oplens.engine.workspace.workspace import Workspace
 from oplens.pytorch import recognition
 from oplens.pytorch.environment import USUAL_FOLDERS
 from oplens.pytorch.tags import TagsAnalysis
-
-if TYPE_CHECKING:
-    from oplens.engine.ide.features import Features
 
 
 class CheckedTags(TagsAnalysis):
@@ -30,18 +25,12 @@ class TagsDialect(Dialect[TagsAnalysis]):
     title = "tags.yaml"
     file_name = recognition.TAGS_FILE
     analysis_class = CheckedTags
+    features_class = "oplens.dialects.tags.ide.features:TagsFeatures"
     usual_folders = USUAL_FOLDERS
+    doubt = staticmethod(recognition.doubt_about_tags)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_tags_file(path, text, workspace.files)
-
-    def doubt(self, path: Path, text: str) -> Doubt | None:
-        return recognition.doubt_about_tags(path, text)
-
-    def features(self, file: File[TagsAnalysis]) -> Features:
-        from oplens.dialects.tags.ide.features import TagsFeatures
-
-        return TagsFeatures(file)
 
 
 TAGS = TagsDialect()

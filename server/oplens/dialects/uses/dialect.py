@@ -6,7 +6,6 @@ import os
 from contextlib import suppress
 from itertools import filterfalse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oplens.dialects.uses import recognition, rules
 from oplens.dialects.uses.analysis import Reading, UsesAnalysis
@@ -22,9 +21,6 @@ from oplens.pytorch.uses.readers import CPP_USES, PYTHON_USES
 from oplens_grammar.text import Buffer
 from oplens_grammar.uses.use import Use
 
-if TYPE_CHECKING:
-    from oplens.engine.ide.features import Features
-
 _RULES: Rules[rules.Subject] = Rules(rules)
 
 
@@ -33,6 +29,7 @@ class UsesDialect(DependentDialect[UsesAnalysis], CodeDialect[UsesAnalysis]):
     title = "Uses of ATen operators in Python and C++"
     file_name = "lowering.py"
     analysis_class = UsesAnalysis
+    features_class = "oplens.dialects.uses.features:UsesFeatures"
     project_rules = (_RULES,)
     has_generator = False
     is_ordinary_code = True
@@ -72,11 +69,6 @@ class UsesDialect(DependentDialect[UsesAnalysis], CodeDialect[UsesAnalysis]):
     def project_findings(self, file: File[UsesAnalysis]) -> list[Found]:
         declarations = declarations_for(file.path, file.workspace)
         return _RULES.run(rules.Subject(file, declarations)) if declarations else []
-
-    def features(self, file: File[UsesAnalysis]) -> Features:
-        from oplens.dialects.uses.features import UsesFeatures
-
-        return UsesFeatures(file)
 
 
 USES = UsesDialect()

@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from oplens.engine.lint.diagnostics import Fix, Rule
 from oplens.engine.lint.findings import Found
@@ -66,6 +67,10 @@ class Dialect(ABC, Generic[_Analysis]):
     """What such a file is usually called; rule examples are checked under this name."""
     analysis_class: type[_Analysis]
     """It runs the rules that need only the file."""
+    features_class: str
+    """Its `Features`, as `module:Class`, since `check` never imports them."""
+    builder_class = ""
+    """Likewise its `Builder`. Empty if nothing is generated from such a file."""
     project_rules: Sequence[Rules[Any] | Rule] = ()
     """Those that `project_findings` or a build reports."""
     has_layout = False
@@ -123,9 +128,9 @@ class Dialect(ABC, Generic[_Analysis]):
         """A sentence for the summary, where a finding in each of many files would be too much."""
         return None
 
-    @abstractmethod
     def features(self, file: File[_Analysis]) -> Features:
-        """What an editor can ask. Import it here, since `check` never does."""
+        """What an editor can ask."""
+        return cast("Features", load(self.features_class)(file))
 
     def is_named_in(self, path: Path, text: str) -> bool:
         """Whether code that it does not claim may name its operators, and gets its features."""
@@ -155,7 +160,7 @@ class Dialect(ABC, Generic[_Analysis]):
 
     def builder(self, path: Path, workspace: Workspace) -> Builder | None:
         """None if nothing is generated from such a file. Making one runs nothing."""
-        return None
+        return load(self.builder_class)(path, workspace) if self.builder_class else None
 
     def toolchain(self, path: Path, workspace: Workspace) -> Toolchain | None:
         """For the editor's status bar. Runs nothing, and is cheap to ask again."""
@@ -178,3 +183,10 @@ class Dialect(ABC, Generic[_Analysis]):
 
 
 AnyDialect = Dialect[Any]
+
+
+@cache
+def load(place: str) -> Any:
+    """Imports what `module:variable` names."""
+    module, _, variable = place.partition(":")
+    return getattr(import_module(module), variable)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from oplens.engine.dialect.dialect import AnyDialect
+from oplens.engine.dialect.dialect import AnyDialect, load
 from oplens.engine.workspace.settings import Setting
 from oplens.engine.workspace.workspace import Workspace
 
@@ -49,10 +47,10 @@ class Registry:
 
     @property
     def fallback(self) -> Fallback:
-        return cast(Fallback, _load(self._fallback))
+        return cast(Fallback, load(self._fallback))
 
     def named(self, name: str) -> AnyDialect:
-        return cast(AnyDialect, _load(self._places[name]))
+        return cast(AnyDialect, load(self._places[name]))
 
     def usual_files(self, folders: Iterable[Path]) -> Iterator[Path]:
         """The files that have a dialect's usual name, in its usual places below the folders."""
@@ -62,9 +60,3 @@ class Registry:
 
     def __iter__(self) -> Iterator[AnyDialect]:
         return map(self.named, self.names)
-
-
-@cache
-def _load(place: str) -> object:
-    module, _, variable = place.partition(":")
-    return getattr(import_module(module), variable)

@@ -23,6 +23,7 @@ from oplens.engine.ide.navigation import ListFeatures, SourceFunction
 from oplens.engine.ide.outline import ListOutline, entries_in
 from oplens.engine.ide.pages import Page
 from oplens.engine.lint.diagnostics import Diagnostic, Fix, Location
+from oplens.engine.workspace.workspace import File
 from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.ide.file import NativeFile
 from oplens.pytorch.ide.signature_tokens import signature_tokens
@@ -36,6 +37,9 @@ class NativeFeatures(ListFeatures[NativeAnalysis, Operator], ListOutline[Operato
     file: NativeFile
     analysis: NativeAnalysis
     declares_operators = True
+
+    def __init__(self, file: File[NativeAnalysis]) -> None:
+        super().__init__(NativeFile(file.analysis, file.path, file.workspace))
 
     def outline_item(self, operator: Operator, start: int, whole: Span) -> OutlineItem | None:
         func, schema = operator.entry.func, operator.schema
