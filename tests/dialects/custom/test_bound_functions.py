@@ -114,6 +114,10 @@ def test_a_parameter_pack_may_be_any_parameters():
         ("Tensor?", "torch::stable::Tensor", False),
         ("float", "float", False),
         ("int", "bool", False),
+        ("bool", "int32_t", True),
+        ("bool[]", "std::vector<int32_t>", True),
+        ("bool?", "std::optional<int64_t>", True),
+        ("bool", "double", False),
         ("int?", "int64_t", False),
         ("int?", "int64_t*", True),
         ("int", "int64_t*", False),
@@ -122,6 +126,19 @@ def test_a_parameter_pack_may_be_any_parameters():
 def test_types_of_the_stable_abi(type_, cpp_type, fits):
     registration = registering("TORCH_BOX(&glow)", f"glow({type_} x) -> ()")
     assert len(warnings(f"void glow({cpp_type} x);\n{registration}")) == (not fits)
+
+
+@pytest.mark.parametrize(
+    ("returns", "cpp_type", "fits"),
+    [
+        ("bool", "int", True),
+        ("(int, bool, int)", "std::tuple<bool, int, int64_t>", True),
+        ("(int, bool)", "std::tuple<int, double>", False),
+    ],
+)
+def test_results_of_the_stable_abi(returns, cpp_type, fits):
+    registration = registering("TORCH_BOX(&glow)", f"glow() -> {returns}")
+    assert len(warnings(f"{cpp_type} glow();\n{registration}")) == (not fits)
 
 
 KERNELS = 'TORCH_LIBRARY_IMPL(lamp, CUDA, m) {\n  m.impl("glow", &glow);\n}\n'

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import islice, product
 
 from oplens.engine.sources.type_identity import Vocabulary
 from oplens.pytorch.cpp_vocabulary import ATEN_TYPES
@@ -37,6 +38,7 @@ STABLE_TYPES = replace(
     aliases={**DISPATCHER_TYPES.aliases, **dict.fromkeys(_INTEGERS.split(), "int64_t")},
 )
 
+_MOST_SPELLINGS = 64
 _CLASSES = "Tensor Scalar ScalarType Layout MemoryFormat Device Stream Storage QScheme"
 _CPP_TYPES = {
     **{name: name for name in _CLASSES.split()},
@@ -54,20 +56,35 @@ _CPP_TYPES = {
 
 def signatures_for(schema: Schema, *, is_stable: bool) -> list[Signature]:
     """A kernel takes either each `SymInt` as one, or each as an `int64_t`."""
-    results = [_cpp_type(each.type, not is_stable, is_stable) for each in schema.returns]
-    returns = f"std::tuple<{', '.join(results)}>"
-    if not results:
-        returns = f"void | {returns}"
-    elif len(results) == 1:
-        returns = f"{results[0]} | {returns}"
+    results = [_result_types(each.type, is_stable) for each in schema.returns]
+    tuples = (", ".join(each) for each in islice(product(*results), _MOST_SPELLINGS))
+    returns = [f"std::tuple<{each}>" for each in tuples]
+    if len(results) < 2:
+        returns = [*(results[0] if results else ["void"]), *returns]
     forms = []
     for is_symbolic in (False,) if is_stable else (False, True):
         parameters = tuple(
-            Parameter(_cpp_type(each.type, is_symbolic, is_stable), each.name or "")
+            Parameter(
+                " | ".join(_argument_types(each.type, is_symbolic, is_stable)), each.name or ""
+            )
             for each in schema.arguments
         )
-        forms.append(Signature(returns, "", schema.name.text, parameters))
+        forms.append(Signature(" | ".join(returns), "", schema.name.text, parameters))
     return list(dict.fromkeys(forms))
+
+
+def _argument_types(type_: str, is_symbolic: bool, is_stable: bool) -> list[str]:
+    """`TORCH_BOX` hands a `bool` to any integer as 0 or 1, but cuts an `int` down to a `bool`."""
+    exact = _cpp_type(type_, is_symbolic, is_stable)
+    return [exact, exact.replace("bool", "int64_t")] if is_stable and "bool" in exact else [exact]
+
+
+def _result_types(type_: str, is_stable: bool) -> list[str]:
+    """An integer may well hold only 0 or 1, so there each of the two can stand for the other."""
+    types = _argument_types(type_, not is_stable, is_stable)
+    if is_stable and "int64_t" in types[0]:
+        types.append(types[0].replace("int64_t", "bool"))
+    return types
 
 
 def _cpp_type(type_: str, is_symbolic: bool, is_stable: bool) -> str:

@@ -56,7 +56,7 @@ def boxed_function_differs(subject: Subject) -> Iterator[Finding]:
 
     The stable ABI checks only their number, and only at a call. It copies each value's bits, so a
     `float` that is bound to an `int64_t` arrives as a huge integer. Integers of different widths
-    are not told apart. The function is sought as for CU040.
+    are not told apart, and an integer can take a `bool`. The function is sought as for CU040.
 
     Bad:
         #- lamp.cpp
