@@ -37,6 +37,8 @@ from oplens_grammar.uses.python_outline import Statement
 
 _ROW_NAME = re.compile(r"""["'][\w:.]{1,200}["']:\s*\Z""")
 _LIBRARY_CLASS = re.compile(r"(?:.*\.)?(?:(?:Torch\w*)?Library(?:Fragment)?|_scoped_library)")
+_LIBRARY_BEFORE = re.compile(r"(?<![\w.])[\w.]*Library\w*\((?:[^()]|\([^()]*\))*\)[\s\\]*\Z")
+_LONGEST_LIBRARY = 300
 _SCHEMA_SHAPE = re.compile(r"\s*[\w:.\0]+\([^:]*\)\s*->[^:]*")
 _OPERATOR_PATH = re.compile(r"(?:.*\.)?ops\.(\w+)\.(\w+)(?:\.(\w+))?")
 _ALIASING_TAG = re.compile(r"Tag\.(?:inplace|out)\b")
@@ -107,6 +109,9 @@ class _File:
             return
         closed = source.call_end(end, statement) if is_called else end
         self._read_to = closed or statement.end
+        lead = max(start - _LONGEST_LIBRARY, statement.start)
+        if callee[0] == "." and (made := _LIBRARY_BEFORE.search(source.code, lead, start)):
+            start, callee = made.start(), "Library()" + callee
         call = source.expression(Span(start, closed), statement) if closed else None
         if call:
             yield from self._call(call, callee)
