@@ -388,6 +388,23 @@ def test_a_definition_that_is_not_understood_still_counts(definition):
     assert warnings(text + fake_of("lamp::glwo")) == [("CU023", "glwo")]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "is_defined"),
+    [
+        ("b.py", '@wrap("lamp::ebb", mutates_args=())\ndef f(bulb): ...', True),
+        ("b.py", '@wrap(name=f"{NS}::ebb", mutates_args=())\ndef f(bulb): ...', True),
+        ("b.cpp", 'auto r = torch::RegisterOperators().op(\n    "lamp::ebb", &f);', True),
+        ("b.cpp", 'auto r = RegisterOperators("lamp::ebb(Tensor a) -> Tensor", &f);', True),
+        ("b.cpp", 'auto r = RegisterOperators("lantern::ebb", &f);', False),
+        ("b.cpp", '  // m.def("ebb(Tensor a) -> Tensor");', False),
+        ("b.py", fake_of("lamp::ebb"), False),
+    ],
+)
+def test_a_definition_in_another_file_that_is_not_understood(name, text, is_defined, tmp_path):
+    found = in_project(tmp_path, {"lamp.cpp": DEFINITION, "a.cpp": kernel_for("ebb"), name: text})
+    assert (("a.cpp", "CU023") not in found) == is_defined
+
+
 def test_a_backward_is_no_definition():
     backward = 'torch.library.register_autograd("lamp::ebb", backward)\n'
     text = with_fake("Tensor bulb", "bulb") + fake_of("lamp::ebb") + backward

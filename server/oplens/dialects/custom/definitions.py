@@ -16,7 +16,7 @@ from oplens.engine.errors import UserError
 from oplens.engine.lint.findings import WHOLE_FILE, Finding, Place, correction
 from oplens.engine.sources.readers import Reader, SourceIndex
 from oplens.engine.spelling import closest, is_slip
-from oplens.pytorch.library.index import Library, Site
+from oplens.pytorch.library.index import CPP, PYTHON, Library, Site
 from oplens.pytorch.library.project import root_around
 from oplens_grammar.library.literals import HOLE
 from oplens_grammar.library.registration import DEF, FAKE, IMPL, Registration
@@ -27,7 +27,6 @@ _TORCH_NAMESPACES = re.compile(
     r"_?(?:aten|prims?|c10d\w*|quantiz\w+|dtensor|inductor\w*|mkl\w*|onednn|sparse|symm_mem|fsdp"
     r"|(?:debug|rng)prims|export|profiler|prepacked|metal\w*|vulkan\w*|static_runtime|onnx\w*)"
 )
-_USES = re.compile(r"(?:register_(?:autograd|autocast|vmap|torch_dispatch)|findSchema\w*)\Z")
 _DIGIT = re.compile(r"\d")
 _MOST_UNDEFINED = 10
 _MOST_OF_ONE_NAME = 300
@@ -36,7 +35,12 @@ _MOST_OF_ONE_NAME = 300
 class _InYaml(SourceIndex):
     """A generator writes the definitions of these."""
 
-    reader = Reader("oplens_grammar.library.declared:read", (".yaml", ".yml"), (b"func:",))
+    reader = Reader("oplens_grammar.library.declared:read_yaml", (".yaml", ".yml"), (b"func:",))
+    is_polled = False
+
+
+class _Handed(SourceIndex):
+    reader = Reader("oplens_grammar.library.declared:read_handed", CPP.suffixes + PYTHON.suffixes)
     is_polled = False
 
 
@@ -120,7 +124,9 @@ class _Namespace:
             slips = [each for each in self._near if _is_misspelling(kernel.full_name, each)]
             is_sure = self._is_known_in_full and not kernel.is_guarded
             is_likely = slips and not self._is_probed(kernel)
-            if (is_sure or is_likely) and kernel.full_name not in self._in_yaml:
+            if not (is_sure or is_likely) or kernel.full_name in self._in_yaml:
+                continue
+            if not self._is_handed_on(kernel):
                 yield self._finding(kernel, slips)
 
     def _may_be_defined(self, kernel: Registration) -> bool:
@@ -171,18 +177,26 @@ class _Namespace:
         probe = rf"""attr\([^()]{{0,200}},\s*["']{re.escape(kernel.name)}["']"""
         return bool(re.search(probe, self._file.analysis.buffer.text))
 
+    def _sites_named(self, name: str) -> set[Site]:
+        own = (Site(self._file.path, each) for each in self._subject.by_name.get(name, ()))
+        return {*own, *self._library.named(name)}
+
+    def _is_handed_on(self, kernel: Registration) -> bool:
+        """Whether a call that was not read as a registration is given the name."""
+        read = {(str(path), each.span.start) for path, each in self._sites_named(kernel.name)}
+        index = self._file.workspace.sources.read_about(kernel.name, _Handed, [self._root])
+        own = {str(self._file.path): _Handed.reader.of_text(self._file.analysis.buffer.text) or ()}
+        return any(
+            read.isdisjoint((path, start) for start in starts)
+            for path, handed in {**(index.facts if index else {}), **own}.items()
+            for namespace, name, *starts in handed
+            if name == kernel.name and namespace in (None, self._name)
+        )
+
     def _may_be_defined_unread(self, kernel: Registration) -> bool:
         """Whether the name also stands where a definition that was not understood may take it."""
         name, own = re.escape(kernel.name), self._file.path
-        sites = [Site(own, each) for each in self._subject.by_name.get(kernel.name, ())]
-        read = {(path, each.span) for path, each in (*sites, *self._library.named(kernel.name))}
-        # An alias of `custom_op` is given the qualified name, and one of `define` a schema.
-        handed = rf"""[(\[,](\s*)["'](?={name}\([^"']*->|{re.escape(self._name)}::{name}["'.(])"""
-        text, starts = self._file.analysis.buffer.text, {each.span.start for _, each in sites}
-        for found in re.finditer(rf"{handed}(?:\w+::)?", text):
-            is_use = _USES.search(text, max(found.start() - 40, 0), found.start())
-            if not (is_use or starts & {found.end(), found.end(1)}):
-                return True
+        read = {(path, each.span) for path, each in self._sites_named(kernel.name)}
         # A computed definition may take it from any string, a function or a macro's argument.
         spelt = rf"""["']\s*(?:[^\s"']{{0,99}}::)?{name}\s*[.("']|def {name}\(|[A-Z]\(\s*{name},"""
         computing = self._library.computed()
