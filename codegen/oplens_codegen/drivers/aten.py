@@ -41,9 +41,6 @@ class Driver(BaseDriver):
             self._gen._GLOBAL_PARSE_NATIVE_YAML_CACHE.clear()
             self._autograd(task, native, tags, scratch, out / "autograd")
 
-    def places(self, task: dict[str, Any]) -> dict[str, str]:
-        return {"headeronly": task["headeronly"]} if task["headeronly"] else {}
-
     def blame(self, error: BaseException) -> tuple[str, int] | None:
         if "C shim header files" in str(error):
             return "c_shims", 0
@@ -65,7 +62,7 @@ class Driver(BaseDriver):
         arguments += [f"--{f}" for f in _PASSED_ON if f in task["flags"] and self._has_option(f)]
         if self._has_option("aoti-install-dir"):
             arguments += ["--aoti-install-dir", str(out / "aoti")]
-        if task["headeronly"] and self._has_option("headeronly-install-dir"):
+        if "headeronly" in task["places"] and self._has_option("headeronly-install-dir"):
             arguments += ["--headeronly-install-dir", str(out / "headeronly")]
         if task["headers_only"]:
             arguments += ["--generate", "headers"]

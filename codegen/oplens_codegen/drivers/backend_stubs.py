@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from oplens_codegen.drivers import torchgen_package
-from oplens_codegen.drivers.harness import BaseDriver, frames_of, progress
+from oplens_codegen.drivers.harness import BaseDriver, progress
 from oplens_codegen.drivers.torchgen_package import run_main, write_text
-
-_OPERATOR_LISTS = ("supported", "autograd", "full_codegen")
 
 
 class Driver(BaseDriver):
@@ -18,12 +16,11 @@ class Driver(BaseDriver):
 
     def __init__(self, setup: dict[str, Any]) -> None:
         self._gen = torchgen_package.import_generator(setup["root"], "gen_backend_stubs")
-        self._text = ""
         self._has_read_aten = False
 
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
-        gen, self._text = self._gen, task["source"]
-        source = write_text(scratch / "backend.yaml", self._text)
+        gen = self._gen
+        source = write_text(scratch / "backend.yaml", task["source"])
         native = write_text(scratch / "native" / "native_functions.yaml", task["native_functions"])
         tags = write_text(scratch / "native" / "tags.yaml", task["tags"])
         parse, file_manager = gen.parse_native_yaml, gen.FileManager
@@ -43,38 +40,15 @@ class Driver(BaseDriver):
         run_main(gen, ["-s", source, "-o", task["folder"]])
 
     def blame(self, error: BaseException) -> tuple[str, int] | None:
-        if not self._has_read_aten:
-            return torchgen_package.place_in_aten(error)
-        lines = _item_lines(self._text)
-        for frame in frames_of(error):
-            for name in _operators_in(frame.f_locals, frame.f_code.co_name):
-                if name in lines:
-                    return "source", lines[name]
-        return None
+        return None if self._has_read_aten else torchgen_package.place_in_aten(error)
 
-
-def _operators_in(variables: dict[str, Any], function: str) -> list[str]:
-    """Those that a function of the generator was working on."""
-    if function == "create_backend_index":
-        return [str(variables.get("op"))]
-    # Here the variables are left over from loops that may have ended long before.
-    if function in ("parse_backend_yaml", "run"):
-        return []
-    subject = variables.get("f") or variables.get("g")
-    members = subject.functions() if subject and hasattr(subject, "functions") else [subject]
-    return [str(each.func.name) for each in members if each and hasattr(each, "func")]
-
-
-def _item_lines(text: str) -> dict[str, int]:
-    yaml = import_module("yaml")
-    try:
-        root = yaml.compose(text, yaml.SafeLoader)
-    except yaml.YAMLError:
-        return {}
-    return {
-        item.value: item.start_mark.line + 1
-        for key, items in (root.value if isinstance(root, yaml.MappingNode) else ())
-        if key.value in _OPERATOR_LISTS and isinstance(items, yaml.SequenceNode)
-        for item in items.value
-        if isinstance(item, yaml.ScalarNode)
-    }
+    def operators_in(self, frame: FrameType) -> list[str]:
+        function, variables = frame.f_code.co_name, frame.f_locals
+        if function == "create_backend_index":
+            return [str(variables.get("op"))]
+        # Here the variables are left over from loops that may have ended long before.
+        if function in ("parse_backend_yaml", "run") or not self._has_read_aten:
+            return []
+        subject = variables.get("f") or variables.get("g")
+        members = subject.functions() if subject and hasattr(subject, "functions") else [subject]
+        return [str(each.func.name) for each in members if each and hasattr(each, "func")]

@@ -11,7 +11,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from oplens_codegen.drivers import torchgen_package
-from oplens_codegen.drivers.harness import BaseDriver, arguments_of, frames_of, progress
+from oplens_codegen.drivers.harness import BaseDriver, arguments_of, progress
 from oplens_codegen.drivers.launch import import_package
 from oplens_codegen.drivers.torchgen_package import excerpt, run_main, write_text
 
@@ -28,10 +28,9 @@ class Driver(BaseDriver):
         sys.modules["executorch"].__path__ = []
         import_package("executorch.codegen", setup["package"])
         self._gen: Any = import_module("executorch.codegen.gen")
-        self._lines: dict[str, int] = {}
 
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
-        text, self._lines = excerpt(task["source"], task["entries"]), task["lines"]
+        text = excerpt(task["source"], task["entries"])
         native = write_text(scratch / "native" / "native_functions.yaml", task["native_functions"])
         options = {
             "source-path": Path(task["templates"]).parent,
@@ -49,16 +48,11 @@ class Driver(BaseDriver):
         if error.args and (context := _CONTEXT.search(str(error.args[0]))):
             return "source", int(context[1])
         # Other errors give a line of the generator's own rewritten copy, or none.
-        for frame in frames_of(error):
-            for name in _operators_in(frame):
-                if name in self._lines:
-                    return "source", self._lines[name]
         return None
 
-
-def _operators_in(frame: FrameType) -> Iterator[str]:
-    for value in arguments_of(frame):
-        if isinstance(value, dict):
-            yield str(value.get("func")).partition("(")[0].rpartition("::")[2]
-        elif type(value).__name__ == "NativeFunction" and hasattr(value, "func"):
-            yield str(value.func.name)
+    def operators_in(self, frame: FrameType) -> Iterator[str]:
+        for value in arguments_of(frame):
+            if isinstance(value, dict):
+                yield str(value.get("func")).partition("(")[0].rpartition("::")[2]
+            elif type(value).__name__ == "NativeFunction" and hasattr(value, "func"):
+                yield str(value.func.name)

@@ -2,6 +2,7 @@
 
 The job is JSON on stdin. Messages are JSON after `MARK` on stdout, among the generator's output.
 Tasks that name different `owner`s can share a folder, and leave each other's files alone.
+A task's `places` give, for each output folder that belongs elsewhere, the way there.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ import tempfile
 import time
 import traceback
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from importlib.util import cache_from_source
@@ -45,13 +47,13 @@ class BaseDriver(ABC):
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
         """Writes the output into `out`, and anything else into `scratch`."""
 
-    def places(self, task: dict[str, Any]) -> dict[str, str]:
-        """For each folder in `out` that belongs elsewhere, the way there from the output folder."""
-        return {}
-
-    @abstractmethod
     def blame(self, error: BaseException) -> tuple[str, int] | None:
         """The name of the input at fault and a line in it, counted from 1, if the error says."""
+        return None
+
+    def operators_in(self, frame: FrameType) -> Iterable[str]:
+        """The names of those that a function of the generator may have been working on."""
+        return ()
 
 
 def frames_of(error: BaseException) -> list[FrameType]:
@@ -140,13 +142,14 @@ def _generate(driver: BaseDriver, job: dict[str, Any], scratch: Path) -> None:
             message=_describe(error).replace(f"{scratch}{os.sep}", ""),
             origin=f"{os.path.basename(frame.filename)}:{frame.lineno}",
             place=driver.blame(error),
+            operators=[name for each in frames_of(error) for name in driver.operators_in(each)],
         )
         return
     if job["trial"]:
         _send("installed", changed=[], removed=[], unchanged=0)
     else:
         folder, owner = Path(job["folder"]), job["task"].get("owner", "")
-        places = driver.places(job["task"])
+        places = job["task"].get("places", {})
         _send("installed", **install(out, folder, job["scope"], job["fingerprint"], owner, places))
 
 

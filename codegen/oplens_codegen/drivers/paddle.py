@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from oplens_codegen.drivers.harness import BaseDriver, arguments_of, frames_of, progress
+from oplens_codegen.drivers.harness import BaseDriver, arguments_of, progress
 from oplens_codegen.drivers.torchgen_package import excerpt, write_text
 
 # Where the generators' classes keep the entry, or its name.
@@ -22,7 +22,6 @@ class Driver(BaseDriver):
 
     def __init__(self, setup: dict[str, Any]) -> None:
         self._root = setup["root"]
-        self._places: dict[str, tuple[str, int]] = {}
         # Most of a run is spent reading YAML, and libyaml gives the same values far sooner.
         yaml = vars(import_module("yaml"))
         for name in ("SafeLoader", "FullLoader"):
@@ -30,7 +29,6 @@ class Driver(BaseDriver):
 
     def generate(self, task: dict[str, Any], scratch: Path, out: Path) -> None:
         """The steps' paths start from `scratch`, the working folder, which holds `out`."""
-        self._places = {name: (file, line) for name, file, line in task["places"]}
         for name, text in task["inputs"].items():
             indices = None if task["entries"] is None else task["entries"][name]
             write_text(scratch / name, excerpt(text, indices))
@@ -38,12 +36,12 @@ class Driver(BaseDriver):
             progress(f"Running {os.path.basename(script)}", done / len(task["steps"]))
             _run_script(os.path.join(self._root, script), arguments)
 
-    def blame(self, error: BaseException) -> tuple[str, int] | None:
-        for frame in frames_of(error):
-            for name in _entries_in(frame):
-                if isinstance(name, str) and name in self._places:
-                    return self._places[name]
-        return None
+    def operators_in(self, frame: FrameType) -> list[str]:
+        values = arguments_of(frame)
+        kept = [getattr(value, name, None) for value in values for name in _ATTRIBUTES]
+        entries = [each for each in values + kept if isinstance(each, dict)]
+        names = [each.get("op") or each.get("backward_op") for each in entries]
+        return [each for each in names + kept if isinstance(each, str)]
 
 
 def _run_script(script: str, arguments: list[str]) -> None:
@@ -60,10 +58,3 @@ def _run_script(script: str, arguments: list[str]) -> None:
     for name, module in list(sys.modules.items()):
         if (getattr(module, "__file__", None) or "").startswith(folder + os.sep):
             del sys.modules[name]
-
-
-def _entries_in(frame: FrameType) -> list[object]:
-    values = arguments_of(frame)
-    kept = [getattr(value, name, None) for value in values for name in _ATTRIBUTES]
-    entries = [each for each in values + kept if isinstance(each, dict)]
-    return [*(each.get("op") or each.get("backward_op") for each in entries), *kept]

@@ -20,22 +20,23 @@ from pathlib import Path
 from oplens.dialects.backend.rules.sources import undefined_backend_kernel
 from oplens.dialects.backend.subject import BackendAnalysis
 from oplens.engine.build.builder import BuildOptions
+from oplens.engine.build.driver_builder import Builder
 from oplens.engine.build.generator_child import Generator
 from oplens.engine.build.snapshots import stamp_of
 from oplens.engine.edit.yaml_values import plain
 from oplens.engine.lint.diagnostics import Diagnostic
-from oplens.engine.workspace.workspace import Workspace
-from oplens.pytorch.dependent_building import DependentBuilder, DependentSnapshot, Inputs
-from oplens.pytorch.torchgen_layout import find_torchgen, layout_of
+from oplens.pytorch.dependent_building import DependentBuilder, DependentSnapshot, needed
+from oplens.pytorch.torchgen_layout import find_torchgen
 from oplens_grammar.text import BOM, Span
 from oplens_grammar.yaml.parser import parse
 
 _BACKEND_KEY = re.compile(r"""^\ufeff?[ {]*["']?(backend)\b""", re.MULTILINE)
 
 
-class BackendSnapshot(DependentSnapshot):
-    def __init__(self, inputs: Inputs[BackendAnalysis], templates: Path, folder: Path) -> None:
-        super().__init__(inputs, templates)
+class BackendSnapshot(DependentSnapshot[BackendAnalysis]):
+    def __init__(self, builder: Builder, root: Path, folder: Path) -> None:
+        super().__init__(builder, root, BackendAnalysis, "a backend file")
+        self.templates = needed(self.layout.templates, "ATen/templates folder", builder.path)
         self._folder = folder
 
     def fingerprint(self) -> object:
@@ -51,24 +52,22 @@ class BackendSnapshot(DependentSnapshot):
         key = _BACKEND_KEY.search(buffer.text)
         return self.paths["source"], Span(*key.span(1)) if key else buffer.line(0)
 
+    def place_named(self, operator: str) -> tuple[Path, Span] | None:
+        listed = self.source.file.under("supported", "autograd", "full_codegen")
+        spans = [each.span for each in listed if each.name == operator]
+        return (self.paths["source"], max(spans)) if spans else None
 
-class BackendBuilder(DependentBuilder[BackendSnapshot, BackendAnalysis]):
-    folder_name = "stubs"
-    analysis_kind = BackendAnalysis
-    kind = "a backend file"
-
-    def generator(self, disk: Workspace) -> Generator:
-        return find_torchgen(self.path, disk, "oplens_codegen.drivers.backend_stubs")
-
-    def errors_across(self, snapshot: BackendSnapshot, path: Path) -> Iterable[Diagnostic]:
+    def errors_across(self, path: Path) -> Iterable[Diagnostic]:
         """Whoever has yet to write a kernel needs the header that declares it."""
-        found = super().errors_across(snapshot, path)
+        found = super().errors_across(path)
         return (each for each in found if each.rule is not undefined_backend_kernel.rule)
 
-    def snapshot(
-        self, disk: Workspace, generator: Generator, options: BuildOptions
-    ) -> BackendSnapshot:
-        inputs = self.saved_inputs(disk, generator)
-        layout = layout_of(inputs.paths["native_functions"], generator.root)
-        templates = self.needed(layout.templates, "ATen/templates folder")
-        return BackendSnapshot(inputs, templates, self.folder(options))
+
+class BackendBuilder(DependentBuilder):
+    folder_name = "stubs"
+
+    def generator(self) -> Generator:
+        return find_torchgen(self.path, self.disk, "oplens_codegen.drivers.backend_stubs")
+
+    def snapshot(self, generator: Generator, options: BuildOptions) -> BackendSnapshot:
+        return BackendSnapshot(self, generator.root, self.folder(options))

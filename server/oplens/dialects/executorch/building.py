@@ -8,13 +8,14 @@ from pathlib import Path
 
 from oplens.dialects.executorch.model import KernelAnalysis
 from oplens.engine.build.builder import BuildOptions, Failed, Result, Skipped
+from oplens.engine.build.driver_builder import Builder
 from oplens.engine.build.generator_child import Generator
 from oplens.engine.build.snapshots import stamp_of
 from oplens.engine.edit.yaml_values import digest
 from oplens.engine.errors import UserError
 from oplens.engine.lint.findings import Place
 from oplens.engine.workspace.workspace import Workspace
-from oplens.pytorch.dependent_building import DependentBuilder, DependentSnapshot, Inputs
+from oplens.pytorch.dependent_building import DependentBuilder, DependentSnapshot
 from oplens.pytorch.profiles.environment import import_folders
 from oplens.pytorch.torchgen_layout import find_torchgen
 from oplens_grammar.text import Span
@@ -22,62 +23,59 @@ from oplens_grammar.text import Span
 _MODULES = ("gen.py", "parse.py", "api/et_cpp.py")
 
 
-class KernelSnapshot(DependentSnapshot):
-    def __init__(self, inputs: Inputs[KernelAnalysis], templates: Path) -> None:
-        super().__init__(inputs, templates)
-        path, analysis = self.paths["source"], inputs.source
-        self.is_selection, self._document = analysis.is_selection, analysis.document
-        entries = list(analysis.all_entries())
+class KernelSnapshot(DependentSnapshot[KernelAnalysis]):
+    def __init__(self, builder: Builder, generator: Generator) -> None:
+        super().__init__(builder, generator.root, KernelAnalysis, "an ExecuTorch kernel file")
+        assert generator.package
+        self.templates = generator.package / "templates"
+        entries = list(self.source.all_entries())
         self._names = [
-            (entry.name, Place(entry.block, written.span).resolve(self._document))
+            (entry.name, Place(entry.block, written.span).resolve(self.source.document))
             for entry in entries
             if (written := entry.func or entry.op or entry.node)
         ]
         """For each entry, its operator without the namespace, and where that is written."""
-        is_custom = "functions" not in path.name and all(entry.func for entry in entries)
+        is_custom = "functions" not in builder.path.name and all(entry.func for entry in entries)
         self._option = "custom-ops-yaml-path" if is_custom else "functions-yaml-path"
 
     def fingerprint(self) -> object:
-        task = self.full_task() | {"source": digest(self._document), "lines": None}
+        task = self.full_task() | {"source": digest(self.source.document)}
         return task, stamp_of([self.templates])
 
     def full_task(self) -> dict[str, object]:
-        buffer = self.buffer("source")
-        lines = {name: buffer.line_number(span.start) for name, span in self._names}
-        return super().full_task() | {"option": self._option, "lines": lines, "entries": None}
+        return super().full_task() | {"option": self._option, "entries": None}
 
     def family_keys(self) -> Iterable[str]:
         # Each trial reads all of ATen, which is too dear for a failure that will not be shown.
-        return () if self.is_selection else (name for name, _ in self._names)
+        return () if self.source.is_selection else (name for name, _ in self._names)
 
     def place_of(self, entry: int) -> tuple[Path, Span]:
         span = self._names[entry][1] if self._names else self.buffer("source").line(0)
         return self.paths["source"], span
 
+    def place_named(self, operator: str) -> tuple[Path, Span] | None:
+        span = dict(self._names).get(operator)
+        return span and self.place_at("source", self.source.buffer.line_number(span.start))
 
-class KernelBuilder(DependentBuilder[KernelSnapshot, KernelAnalysis]):
+    def after_failure(self, failed: Failed) -> Result:
+        if self.source.is_selection:
+            name = self.paths["source"].name
+            reason = f"{name} binds no kernels, and can serve only as a selection list"
+            return Skipped(f"{reason}; {failed.message}", has_errors=False)
+        return super().after_failure(failed)
+
+
+class KernelBuilder(DependentBuilder):
     folder_name = "generated"
-    analysis_kind = KernelAnalysis
-    kind = "an ExecuTorch kernel file"
 
-    def generator(self, disk: Workspace) -> Generator:
-        package = _find_codegen(self.path, disk)
-        torchgen = find_torchgen(self.path, disk, "oplens_codegen.drivers.executorch")
+    def generator(self) -> Generator:
+        package = _find_codegen(self.path, self.disk)
+        torchgen = find_torchgen(self.path, self.disk, "oplens_codegen.drivers.executorch")
         stamp = torchgen.stamp + stamp_of([package], ".py", skip=("test", "tools"))
         return torchgen._replace(name="ExecuTorch generator", stamp=stamp, package=package)
 
-    def snapshot(
-        self, disk: Workspace, generator: Generator, options: BuildOptions
-    ) -> KernelSnapshot:
-        assert generator.package
-        inputs = self.saved_inputs(disk, generator)
-        return KernelSnapshot(inputs, generator.package / "templates")
-
-    def after_failure(self, snapshot: KernelSnapshot, failed: Failed) -> Result:
-        if snapshot.is_selection:
-            reason = f"{self.path.name} binds no kernels, and can serve only as a selection list"
-            return Skipped(f"{reason}; {failed.message}", has_errors=False)
-        return super().after_failure(snapshot, failed)
+    def snapshot(self, generator: Generator, options: BuildOptions) -> KernelSnapshot:
+        return KernelSnapshot(self, generator)
 
 
 def _find_codegen(path: Path, workspace: Workspace) -> Path:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,9 +11,9 @@ from oplens.dialects.native import slices
 from oplens.dialects.native.c_shims.rules import c_shim_mismatch, shim_findings
 from oplens.dialects.native.derivative_findings import findings_in
 from oplens.engine.build.builder import BuildOptions
-from oplens.engine.build.driver_builder import DriverBuilder
+from oplens.engine.build.driver_builder import Builder
 from oplens.engine.build.generator_child import Generator
-from oplens.engine.build.snapshots import Snapshot, stamp_of
+from oplens.engine.build.snapshots import Snapshot, content_of_line, stamp_of
 from oplens.engine.edit.yaml_values import digest
 from oplens.engine.errors import UserError
 from oplens.engine.lint.diagnostics import Diagnostic
@@ -21,15 +21,14 @@ from oplens.engine.lint.findings import Other, resolve_across
 from oplens.engine.spelling import did_you_mean
 from oplens.engine.workspace.analysis import Analysis
 from oplens.engine.workspace.by_family import ByFamily
-from oplens.engine.workspace.workspace import Workspace
 from oplens.generator_failure import GENERATOR_FAILURE
 from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.derivatives.analysis import DerivativesAnalysis
 from oplens.pytorch.recognition import DERIVATIVES_FILE, TAGS_FILE
 from oplens.pytorch.tags import TagsAnalysis
-from oplens.pytorch.torchgen_layout import Layout, find_torchgen, layout_of, torchgen_root
+from oplens.pytorch.torchgen_layout import find_torchgen, layout_of, torchgen_root
 from oplens_grammar.aten.names import family_of, parse_name
-from oplens_grammar.text import Buffer, Span
+from oplens_grammar.text import Span
 from oplens_grammar.yaml.document import ListDocument
 
 _PER_OPERATOR = "per-operator-headers"
@@ -40,26 +39,40 @@ _ATEN_IN_BUILD, _HEADERONLY = ("aten", "src", "ATen"), "../../../torch/headeronl
 
 class NativeSnapshot(Snapshot):
     rule = GENERATOR_FAILURE
+    analyses: dict[Path, Analysis]
 
-    def __init__(
-        self,
-        path: Path,
-        native: NativeAnalysis,
-        analyses: Mapping[Path, Analysis],
-        layout: Layout,
-        derivatives: Buffer | None,
-        options: BuildOptions,
-        shim_errors: Sequence[Diagnostic],
-    ) -> None:
-        """`derivatives` is None unless the flags call for autograd's generators."""
-        assert layout.tags
-        self.analyses = analyses
-        self.shim_errors = shim_errors
+    def __init__(self, builder: Builder, root: Path, options: BuildOptions) -> None:
+        """`root` holds torchgen."""
+        path, layout, files = builder.path, layout_of(builder.path, root), builder.disk.files
+
+        def needed(found: Path | None, what: str) -> Path:
+            if found is None:
+                raise UserError(
+                    f"found no {what}, neither with {path} nor with the torchgen in {root}; point "
+                    "--torchgen at a whole checkout, or at an installed torch of 2.1 or later"
+                )
+            return found
+
+        needed(layout.templates, "ATen/templates folder")
+        tags = needed(layout.tags, TAGS_FILE)
+        native = self.native = builder.saved_analysis(path, NativeAnalysis)
+        self.analyses = {path: native, tags: builder.saved_analysis(tags, TagsAnalysis)}
+        self._tags, self._derivatives = self.analyses[tags].buffer, None
+        if options.flags & _AUTOGRAD_FLAGS:
+            needed(layout.autograd, "autograd/gen_autograd.py")
+            formulas = needed(layout.derivatives, DERIVATIVES_FILE)
+            self._derivatives = files.saved(formulas)
+            # Of a borrowed file, the driver keeps only the entries that fit.
+            if "derivatives" not in layout.borrowed:
+                self.analyses[formulas] = builder.saved_analysis(formulas, DerivativesAnalysis)
+        found = shim_findings(native, path, files) if layout.shim_headers else []
+        self.shim_errors = [
+            each.resolve(r, native.document) for r, each in found if r is c_shim_mismatch.rule
+        ]
         self.has_slices = _PER_OPERATOR in options.flags
-        self._path, self.native, self._layout, self._flags = path, native, layout, options.flags
+        self._path, self._layout, self._flags = path, layout, options.flags
         out = Path(os.path.realpath(options.out)).parts if options.out else ()
-        self._headeronly = _HEADERONLY if out[-3:] == _ATEN_IN_BUILD else None
-        self._tags, self._derivatives = analyses[layout.tags].buffer, derivatives
+        self._places = {"headeronly": _HEADERONLY} if out[-3:] == _ATEN_IN_BUILD else {}
 
     def fingerprint(self) -> object:
         layout = self._layout
@@ -72,7 +85,7 @@ class NativeSnapshot(Snapshot):
             digest(self.native.document),
             [digest(ListDocument(each.text)) for each in lists],
             sorted(self._flags),
-            self._headeronly,
+            self._places,
             stamp_of(filter(None, folders), skip=("derivatives.yaml",)),
         )
 
@@ -85,7 +98,7 @@ class NativeSnapshot(Snapshot):
             "templates": str(layout.templates),
             "flags": sorted(self._flags),
             "headers_only": False,
-            "headeronly": self._headeronly,
+            "places": self._places,
             "shim_headers": [str(each) for each in layout.shim_headers],
             "autograd": self._derivatives and str(layout.autograd),
             "derivatives": self._derivatives and self._derivatives.text,
@@ -143,9 +156,8 @@ class NativeSnapshot(Snapshot):
         }[name]
         if path is None or buffer is None or name in layout.borrowed:
             return None
-        span = buffer.line(line - 1)
         if name == "native_functions":
-            start_of = self.native.document.start_of
+            span, start_of = buffer.line(line - 1), self.native.document.start_of
             on_line = [
                 index
                 for index, each in enumerate(self.native.all_entries())
@@ -153,8 +165,24 @@ class NativeSnapshot(Snapshot):
                 and span.touches(start_of(each.entry.block) + each.entry.node.start)
             ]
             return self.place_of(on_line[0]) if len(on_line) == 1 else None
-        text = buffer.text[span.start : span.end]
-        return path, Span(span.end - len(text.lstrip("- ")), span.end)
+        return path, content_of_line(buffer, line)
+
+    def errors_across(self, path: Path) -> Iterator[Diagnostic]:
+        """Not `project_findings`: those also read C++, and may pair the files up otherwise."""
+        native = self.native
+        if path == self._path:
+            yield from self.shim_errors
+        for other, formulas in self.analyses.items():
+            if not isinstance(formulas, DerivativesAnalysis):
+                continue
+            both = [Other(self._path, native.document), Other(other, formulas.document)]
+            if path == self._path:
+                found = findings_in(native, formulas, ByFamily())
+                yield from resolve_across(found, native.document, both)
+            elif path == other:
+                yield from resolve_across(
+                    formulas.findings_against(native), formulas.document, both
+                )
 
     def summary(self, message: str) -> str:
         if "C shim header files" not in message:
@@ -167,7 +195,7 @@ class NativeSnapshot(Snapshot):
         )
 
 
-class NativeBuilder(DriverBuilder[NativeSnapshot]):
+class NativeBuilder(Builder):
     folder_name = "ATen"
     splits_by_operator = True
     # Tensor.h, the dispatcher or ATen.h includes these, and nearly every source file one of those.
@@ -183,75 +211,29 @@ class NativeBuilder(DriverBuilder[NativeSnapshot]):
     )
 
     def inputs(self) -> list[Path]:
+        self.refresh()
         root = None
         # A setting that is wrong is for the build to report.
         with suppress(UserError):
-            root = torchgen_root(self.path, self.disk())
+            root = torchgen_root(self.path, self.disk)
         layout = layout_of(self.path, root)
         beside = [self.path.with_name(name) for name in (TAGS_FILE, "derivatives.yaml")]
         found = [self.path, layout.tags, layout.derivatives, *beside]
         return list(dict.fromkeys(filter(None, found)))
 
     def files_of(self, operator: str, options: BuildOptions) -> list[Path]:
-        self.disk()
+        self.refresh()
         native = self.saved_analysis(self.path, NativeAnalysis)
         key, folder = _family_named(native, operator), self.folder(options)
         base = parse_name(operator.removeprefix("aten::")).base
         names = _headers(native, key, base) if key else []
         return [folder / name for name in names if os.path.isfile(folder / name)]
 
-    def generator(self, disk: Workspace) -> Generator:
-        return find_torchgen(self.path, disk, "oplens_codegen.drivers.aten")
+    def generator(self) -> Generator:
+        return find_torchgen(self.path, self.disk, "oplens_codegen.drivers.aten")
 
-    def snapshot(
-        self, disk: Workspace, generator: Generator, options: BuildOptions
-    ) -> NativeSnapshot:
-        layout = layout_of(self.path, generator.root)
-
-        def needed(found: Path | None, what: str) -> Path:
-            if found is None:
-                raise UserError(
-                    f"found no {what}, neither with {self.path} nor with the torchgen in "
-                    f"{generator.root}; point --torchgen at a whole checkout, or at an installed "
-                    "torch of 2.1 or later"
-                )
-            return found
-
-        needed(layout.templates, "ATen/templates folder")
-        tags = needed(layout.tags, TAGS_FILE)
-        native = self.saved_analysis(self.path, NativeAnalysis)
-        analyses: dict[Path, Analysis] = {self.path: native}
-        analyses[tags] = self.saved_analysis(tags, TagsAnalysis)
-        derivatives = None
-        if options.flags & _AUTOGRAD_FLAGS:
-            needed(layout.autograd, "autograd/gen_autograd.py")
-            formulas = needed(layout.derivatives, DERIVATIVES_FILE)
-            derivatives = disk.files.saved(formulas)
-            # Of a borrowed file, the driver keeps only the entries that fit.
-            if "derivatives" not in layout.borrowed:
-                analyses[formulas] = self.saved_analysis(formulas, DerivativesAnalysis)
-        found = shim_findings(native, self.path, disk.files) if layout.shim_headers else []
-        errors = [
-            each.resolve(r, native.document) for r, each in found if r is c_shim_mismatch.rule
-        ]
-        return NativeSnapshot(self.path, native, analyses, layout, derivatives, options, errors)
-
-    def errors_across(self, snapshot: NativeSnapshot, path: Path) -> Iterator[Diagnostic]:
-        """Not `cross_checks`: those also read C++, and may pair the files up otherwise."""
-        native = snapshot.native
-        if path == self.path:
-            yield from snapshot.shim_errors
-        for other, formulas in snapshot.analyses.items():
-            if not isinstance(formulas, DerivativesAnalysis):
-                continue
-            both = [Other(self.path, native.document), Other(other, formulas.document)]
-            if path == self.path:
-                found = findings_in(native, formulas, ByFamily())
-                yield from resolve_across(found, native.document, both)
-            elif path == other:
-                yield from resolve_across(
-                    formulas.findings_against(native), formulas.document, both
-                )
+    def snapshot(self, generator: Generator, options: BuildOptions) -> NativeSnapshot:
+        return NativeSnapshot(self, generator.root, options)
 
 
 def _family_named(native: NativeAnalysis, name: str) -> str | None:

@@ -9,14 +9,13 @@ from pathlib import Path
 from oplens.dialects.paddle.analysis import check_links
 from oplens.dialects.paddle.checkout import LAYOUTS, Checkout, find_checkout, steps_for
 from oplens.engine.build.builder import BuildOptions
-from oplens.engine.build.driver_builder import DriverBuilder
+from oplens.engine.build.driver_builder import Builder
 from oplens.engine.build.generator_child import Generator
 from oplens.engine.build.snapshots import Snapshot, stamp_of
 from oplens.engine.edit.yaml_values import digest
 from oplens.engine.errors import UserError
 from oplens.engine.lint.diagnostics import Diagnostic
 from oplens.engine.lint.findings import resolve_across
-from oplens.engine.workspace.workspace import Workspace
 from oplens.generator_failure import GENERATOR_FAILURE
 from oplens.paddle.analysis import PaddleAnalysis
 from oplens.paddle.neighbourhood import Neighbourhood, neighbourhood
@@ -50,15 +49,10 @@ class PaddleSnapshot(Snapshot):
         return self._steps, [digest(each.document) for each in self.around.analyses.values()]
 
     def full_task(self) -> dict[str, object]:
-        places = [
-            (op.name, self._names[path], self._line_of(entry))
-            for entry, (path, _, op) in enumerate(self._entries)
-        ]
         return {
             "owner": self.around.files.group.value,
             "inputs": {name: self.analyses[path].buffer.text for path, name in self._names.items()},
             "steps": self._steps,
-            "places": places,
             "entries": None,
         }
 
@@ -80,51 +74,44 @@ class PaddleSnapshot(Snapshot):
         path, _, op = self._entries[entry]
         return path, op.at_name.resolve(self.analyses[path].document)
 
-    def place_at(self, name: str, line: int) -> tuple[Path, Span] | None:
-        for entry, (path, _, _) in enumerate(self._entries):
-            if self._names[path] == name and self._line_of(entry) == line:
-                return self.place_of(entry)
-        return None
+    def place_named(self, operator: str) -> tuple[Path, Span] | None:
+        entries = [entry for entry, (_, _, op) in enumerate(self._entries) if op.name == operator]
+        return self.place_of(entries[-1]) if entries else None
 
-    def _line_of(self, entry: int) -> int:
-        path, span = self.place_of(entry)
-        return self.analyses[path].buffer.line_number(span.start)
+    def errors_across(self, path: Path) -> Iterable[Diagnostic]:
+        document = self.analyses[path].document
+        return resolve_across(check_links(path, self.around), document, self.around.others)
 
     def _family_of(self, op: Operator) -> str:
         return self.around.lineage(op)[0].name
 
 
-class PaddleBuilder(DriverBuilder[PaddleSnapshot]):
+class PaddleBuilder(Builder):
     folder_name = "generated"
     wide_files = ("api.h", "dygraph_functions.h")
 
-    def generator(self, disk: Workspace) -> Generator:
-        root, layout = self._checkout(disk)
-        python = interpreter_for(disk.settings(self.path).python, root)
+    def generator(self) -> Generator:
+        root, layout = self._checkout()
+        python = interpreter_for(self.disk.settings(self.path).python, root)
         stamp = stamp_of((root / each for each in layout.folders), ".py")
         return Generator("Paddle generator", "oplens_codegen.drivers.paddle", python, root, stamp)
 
-    def snapshot(
-        self, disk: Workspace, generator: Generator, options: BuildOptions
-    ) -> PaddleSnapshot:
-        return PaddleSnapshot(self._group(disk), self._checkout(disk), "autograd" in options.flags)
-
-    def errors_across(self, snapshot: PaddleSnapshot, path: Path) -> Iterable[Diagnostic]:
-        around = snapshot.around
-        document = around.analyses[path].document
-        return resolve_across(check_links(path, around), document, around.others)
+    def snapshot(self, generator: Generator, options: BuildOptions) -> PaddleSnapshot:
+        return PaddleSnapshot(self._group(), self._checkout(), "autograd" in options.flags)
 
     def inputs(self) -> list[Path]:
+        self.refresh()
         # A file that cannot be read is for the build to report.
         with suppress(UserError):
-            return list(self._group(self.disk()).analyses)
+            return list(self._group().analyses)
         return [self.path]
 
     def main_input(self) -> Path:
         return self.inputs()[0]
 
     def files_of(self, operator: str, options: BuildOptions) -> list[Path]:
-        around = self._group(self.disk())
+        self.refresh()
+        around = self._group()
         op = around.named(operator)
         is_backward = bool(op and op.role.is_backward)
 
@@ -134,11 +121,11 @@ class PaddleBuilder(DriverBuilder[PaddleSnapshot]):
 
         return sorted(owned_files(self.folder(options), around.files.group.value), key=rank)
 
-    def _group(self, disk: Workspace) -> Neighbourhood:
-        return neighbourhood(disk.read(self.path, PaddleAnalysis), self.path, disk)
+    def _group(self) -> Neighbourhood:
+        return neighbourhood(self.disk.read(self.path, PaddleAnalysis), self.path, self.disk)
 
-    def _checkout(self, disk: Workspace) -> Checkout:
-        if checkout := find_checkout(self.path, disk.files):
+    def _checkout(self) -> Checkout:
+        if checkout := find_checkout(self.path, self.disk.files):
             return checkout
         places = " and ".join(f"{each.api_folder}/api_gen.py" for each in LAYOUTS)
         raise UserError(

@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from oplens.engine.build.builder import (
     BuildOptions,
@@ -30,12 +30,11 @@ from oplens.engine.workspace.workspace import Workspace
 from oplens_codegen.drivers.installing import is_current
 
 _Analysis = TypeVar("_Analysis", bound=Analysis)
-_S = TypeVar("_S", bound=Snapshot)
 
 UP_TO_DATE = Skipped("the generated files are up to date", has_errors=False)
 
 
-class DriverBuilder(ABC, Generic[_S]):
+class Builder(ABC):
     """Generates from one file as it is saved, and remembers what it last built.
 
     Methods that take no time are called on the event loop. Any may raise UserError.
@@ -50,10 +49,11 @@ class DriverBuilder(ABC, Generic[_S]):
 
     def __init__(self, path: Path, workspace: Workspace) -> None:
         self.path = path
-        self._workspace = workspace
-        self._disk = workspace.without_buffers()
+        self.shown = workspace
+        self.disk = workspace.without_buffers()
+        """The workspace as it is saved, without the editor's buffers."""
         self._analyses: dict[Path, Any] = {}
-        self._baseline: _S | None = None
+        self._baseline: Snapshot | None = None
         self._suspects: set[str] = set()
         """The families that have changed since the last run that succeeded."""
         self._is_prepared = False
@@ -69,34 +69,25 @@ class DriverBuilder(ABC, Generic[_S]):
         """The generated files of an operator that exist now, the most telling first."""
 
     @abstractmethod
-    def generator(self, disk: Workspace) -> Generator:
+    def generator(self) -> Generator:
         """Raises UserError, which says what was looked for."""
 
     @abstractmethod
-    def snapshot(self, disk: Workspace, generator: Generator, options: BuildOptions) -> _S: ...
+    def snapshot(self, generator: Generator, options: BuildOptions) -> Snapshot: ...
 
-    def errors_across(self, snapshot: _S, path: Path) -> Iterable[Diagnostic]:
-        """Those in one of the snapshot's files that rest on another of them."""
-        return ()
-
-    def after_failure(self, snapshot: _S, failed: Failed) -> Result:
-        """What to report of a build that the generator refused."""
-        return failed
-
-    def disk(self) -> Workspace:
-        """The workspace as it is saved now, without the editor's buffers."""
-        self._disk.overrides = self._workspace.overrides
-        self._disk.files.refresh()
-        return self._disk
+    def refresh(self) -> None:
+        """Brings `disk` up to date."""
+        self.disk.overrides = self.shown.overrides
+        self.disk.files.refresh()
 
     def saved_analysis(self, path: Path, kind: type[_Analysis]) -> _Analysis:
         """Starts from the editor's analysis, which has mostly done the work already."""
-        is_open = path in self._workspace.files.open
-        known = self._workspace.read(path, kind) if is_open else self._analyses.get(path)
-        buffer = self._disk.files.saved(path)
+        is_open = path in self.shown.files.open
+        known = self.shown.read(path, kind) if is_open else self._analyses.get(path)
+        buffer = self.disk.files.saved(path)
         if known and known.buffer.text == buffer.text:
             buffer = known.buffer
-        analysis = self._analyses[path] = self._disk.analyse(path, kind, buffer, known)
+        analysis = self._analyses[path] = self.disk.analyse(path, kind, buffer, known)
         return analysis
 
     def folder(self, options: BuildOptions) -> Path:
@@ -114,10 +105,10 @@ class DriverBuilder(ABC, Generic[_S]):
         This runs the generator's code, so it is only for a user who has switched builds on.
         """
         self._is_prepared = True
-        disk = self.disk()
-        generator = self.generator(disk)
+        self.refresh()
+        generator = self.generator()
         spare = await self._keep_spare(generator)
-        self._baseline = self._baseline or self.snapshot(disk, generator, options)
+        self._baseline = self._baseline or self.snapshot(generator, options)
         await spare.ready()
 
     async def close(self) -> None:
@@ -138,12 +129,12 @@ class DriverBuilder(ABC, Generic[_S]):
         `only` names operators whose headers are all that is wanted. `force` builds even if the
         meaning is unchanged. Cancelling it ends the generator's process group before it returns.
         """
-        disk = self.disk()
-        generator = self.generator(disk)
+        self.refresh()
+        generator = self.generator()
         try:
             # The child loads the generator while we analyse.
             await self._keep_spare(generator)
-            snapshot = self.snapshot(disk, generator, options)
+            snapshot = self.snapshot(generator, options)
             if reason := self._errors_in(snapshot):
                 return Skipped(reason, has_errors=True)
             run = _Run(generator, snapshot, self.folder(options), report)
@@ -151,16 +142,16 @@ class DriverBuilder(ABC, Generic[_S]):
                 result = await self._build_only(run, only)
             else:
                 result = await self._build_all(run, force)
-            return self.after_failure(snapshot, result) if isinstance(result, Failed) else result
+            return snapshot.after_failure(result) if isinstance(result, Failed) else result
         finally:
             if not self._is_prepared and (spare := self._spare):
                 self._spare = None
                 await spare.stop()
 
-    def _errors_in(self, snapshot: _S) -> str | None:
+    def _errors_in(self, snapshot: Snapshot) -> str | None:
         for path, analysis in snapshot.analyses.items():
-            selects = self._disk.settings(path).selects
-            found = chain(analysis.diagnostics(), self.errors_across(snapshot, path))
+            selects = self.disk.settings(path).selects
+            found = chain(analysis.diagnostics(), snapshot.errors_across(path))
             selected = (each for each in found if selects(each.rule))
             kept = without_ignored(selected, analysis)
             if errors := [each for each in kept if each.rule.severity is Severity.ERROR]:
@@ -170,7 +161,7 @@ class DriverBuilder(ABC, Generic[_S]):
                 return f"{path.name} has {count} on line {line}: {first.message}"
         return None
 
-    async def _build_only(self, run: _Run[_S], operators: Sequence[str]) -> Result:
+    async def _build_only(self, run: _Run, operators: Sequence[str]) -> Result:
         families = run.snapshot.families_named(operators)
         scope = run.snapshot.files_of(families)
         outcome = await self._work(run.quietly(), run.snapshot.slice_task(families), scope=scope)
@@ -181,7 +172,7 @@ class DriverBuilder(ABC, Generic[_S]):
             return await self._explain(run, outcome, families)
         return self._written(run, outcome, operators)
 
-    async def _build_all(self, run: _Run[_S], force: bool) -> Result:
+    async def _build_all(self, run: _Run, force: bool) -> Result:
         snapshot = run.snapshot
         families = snapshot.changed_since(self._baseline) if self._baseline else set()
         self._suspects |= families
@@ -201,7 +192,7 @@ class DriverBuilder(ABC, Generic[_S]):
             outcome = Installed(changed, sorted({*early.removed, *outcome.removed}), unchanged)
         return self._written(run, outcome, ())
 
-    async def _build_slice(self, run: _Run[_S], families: set[str]) -> Installed | None:
+    async def _build_slice(self, run: _Run, families: set[str]) -> Installed | None:
         """A failure is left for the full run to confirm, as the cut itself may be the cause."""
         names = run.snapshot.operators_of(families)
         run.report(Progress("Generating the changed operators"))
@@ -213,12 +204,15 @@ class DriverBuilder(ABC, Generic[_S]):
         )
         return outcome if isinstance(outcome, Installed) else None
 
-    async def _explain(self, run: _Run[_S], failure: Failure, suspects: set[str]) -> Failed:
+    async def _explain(self, run: _Run, failure: Failure, suspects: set[str]) -> Failed:
         async def fails(entries: list[int]) -> bool:
             again = await self._work(run.quietly(), run.snapshot.trial_task(entries), trial=True)
             return isinstance(again, Failure) and again.origin == failure.origin
 
-        place = run.snapshot.place_at(*failure.place) if failure.place else None
+        if failure.place:
+            place = run.snapshot.place_at(*failure.place)
+        else:
+            place = next(filter(None, map(run.snapshot.place_named, failure.operators)), None)
         if place is None and failure.origin:
             run.report(Progress("Looking for the entry at fault"))
             families: dict[str, list[int]] = {}
@@ -234,14 +228,14 @@ class DriverBuilder(ABC, Generic[_S]):
             return Failed(message, {})
         return Failed(message, {place[0]: [Diagnostic(run.snapshot.rule, place[1], message)]})
 
-    def _written(self, run: _Run[_S], done: Installed, operators: Sequence[str]) -> Written:
+    def _written(self, run: _Run, done: Installed, operators: Sequence[str]) -> Written:
         changed, removed = tuple(done.changed), tuple(done.removed)
         wide = tuple(name for name in changed if name in self.wide_files)
         return Written(run.folder, tuple(operators), changed, removed, done.unchanged, wide)
 
     async def _work(
         self,
-        run: _Run[_S],
+        run: _Run,
         task: Mapping[str, object],
         *,
         scope: Sequence[str] | None = None,
@@ -280,17 +274,14 @@ class DriverBuilder(ABC, Generic[_S]):
         return self._spare
 
 
-Builder = DriverBuilder[Any]
-
-
 @dataclass(frozen=True)
-class _Run(Generic[_S]):
+class _Run:
     generator: Generator
-    snapshot: _S
+    snapshot: Snapshot
     folder: Path
     report: Callable[[Event], None]
 
-    def quietly(self) -> _Run[_S]:
+    def quietly(self) -> _Run:
         return replace(self, report=lambda event: None)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,8 +42,10 @@ class Failure(NamedTuple):
     message: str
     origin: str | None
     """Where in the generator it was raised; None if the child just died."""
-    place: tuple[str, int] | None
+    place: tuple[str, int] | None = None
     """The name of an input and a line in it, counted from 1."""
+    operators: Sequence[str] = ()
+    """Those that it may have been working on, the likeliest first."""
 
 
 class Child(Process):
@@ -112,7 +114,7 @@ class Child(Process):
                 raise UserError(f"cannot write the generated files: {message['message']}")
         status = await self.stop()
         ending = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-        return outcome or Failure(f"its process {ending}", None, None)
+        return outcome or Failure(f"its process {ending}", None)
 
     async def _next_message(self, log: Callable[[str], None]) -> dict[str, Any] | None:
         while (line := await self.read_line()) is not None:

@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from oplens.engine.lint.diagnostics import Rule
+from oplens.engine.build.builder import Failed, Result
+from oplens.engine.lint.diagnostics import Diagnostic, Rule
 from oplens.engine.workspace.analysis import Analysis
-from oplens_grammar.text import Span
+from oplens_grammar.text import Buffer, Span
 
 _Self = TypeVar("_Self", bound="Snapshot")
 _CONTEXT = re.compile(r"(?:\n +|(?<=Error): )in .*\.yaml:\d+:")
@@ -68,14 +69,34 @@ class Snapshot(ABC):
     @abstractmethod
     def place_of(self, entry: int) -> tuple[Path, Span]: ...
 
-    @abstractmethod
     def place_at(self, name: str, line: int) -> tuple[Path, Span] | None:
         """For what the driver's `blame` returned."""
+        return None
+
+    def place_named(self, operator: str) -> tuple[Path, Span] | None:
+        """For one of the driver's `operators_in`."""
+        return None
+
+    def errors_across(self, path: Path) -> Iterable[Diagnostic]:
+        """Those in one of the files that rest on another of them."""
+        return ()
+
+    def after_failure(self, failed: Failed) -> Result:
+        """What to report of a build that the generator refused."""
+        return failed
 
     def summary(self, message: str) -> str:
         """One line of the generator's error, without the places that it appends."""
         text = " ".join(_CONTEXT.split(message, 1)[0].split())
         return text if len(text) <= _MAX_MESSAGE else text[:_MAX_MESSAGE] + "…"
+
+
+def content_of_line(buffer: Buffer, line: int) -> Span:
+    """Without its dash and its comment. Lines count from 1."""
+    span = buffer.line(line - 1)
+    text = buffer.text[span.start : span.end].partition(" #")[0].rstrip()
+    end = span.start + len(text)
+    return Span(end - len(text.lstrip("- ")), end)
 
 
 def digest_of(value: object) -> str:
