@@ -156,7 +156,7 @@ def _call_uses(code: str, start: int, slots: list[Slot]) -> Iterator[Use]:
             continue
         if not (name := _ARGUMENT.fullmatch(code, *arguments[slot.name])):
             continue
-        use = _use(name, 1, slot.kind)
+        use = _use(name, 1, slot.kind)._replace(is_pasted=slot.kind == "call")
         if at is None:
             yield use
         elif at == ANY:

@@ -26,6 +26,8 @@ class Use(NamedTuple):
     """What the place gives the operator, such as `meta` or `decomposition`, if anything."""
     header_suffix: str = ""
     """In an include, what follows the name, such as `_meta`. It may be the end of the name."""
+    is_pasted: bool = False
+    """Whether only `name_overload` counts, so that `glow_out` may stand for `glow.out`."""
 
     @property
     def name_span(self) -> Span:

@@ -47,6 +47,17 @@ def test_a_project_that_patches_the_yaml_has_its_own_operators(root):
     assert found_in(root) == [("a.py", 2, "AU001")]
 
 
+def test_a_macro_that_pastes_name_and_overload_takes_them_as_one_word(root):
+    lines = (
+        "auto a = ATEN_OP(glow_out)::call;",
+        "auto b = ATEN_FN(shimmer_Tensor);",
+        "auto c = ATEN_FN(glow_otu);",
+        'auto d = dispatcher.findSchemaOrThrow("aten::glow_out", "");',
+    )
+    write(root, {"a.cpp": "\n".join(lines)})
+    assert found_in(root) == [("a.cpp", 3, "AU001"), ("a.cpp", 4, "AU001")]
+
+
 def test_a_walk_reads_python_and_cpp_to_their_ends(root):
     cpp = registrations(
         'm.impl("glow", f);', 'm.impl("shimmer", f);', 'm.impl("shimer.Tensor", f);'

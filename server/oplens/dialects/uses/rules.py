@@ -50,7 +50,9 @@ class Declared:
             longer = use.name + use.header_suffix
             return any(use.name in each or longer in each for each in self._headers)
         name, known = operator_name(use), self._stems if use.overload is None else self._names
-        return any(name in each for each in known) or is_built_in(use.name, use.overload)
+        if any(name in each for each in known) or is_built_in(use.name, use.overload):
+            return True
+        return use.is_pasted and not all(each.isdisjoint(_pasted_alike(name)) for each in known)
 
 
 class Subject:
@@ -111,6 +113,13 @@ class Subject:
                 known.is_patched() if use.kind == _INCLUDE else known.has(use.name, use.overload)
             )
         return is_known or not sources.unread.isdisjoint(trees)
+
+
+def _pasted_alike(name: str) -> list[str]:
+    """The names that are the same in C++, where `glow.out` is `at::_ops::glow_out`."""
+    pasted = name.replace(".", "_")
+    cuts = (at for at, character in enumerate(pasted) if character == "_")
+    return [pasted, *(f"{pasted[:at]}.{pasted[at + 1 :]}" for at in cuts)]
 
 
 def _headers_in(family: Family) -> set[str]:
