@@ -100,7 +100,7 @@ def test_the_registry_knows_each_dialect_by_its_name():
     assert DIALECTS.names == tuple(each.name for each in DIALECTS)
 
 
-@pytest.mark.parametrize("dialect", DIALECTS, ids=DIALECTS.names)
+@pytest.mark.parametrize("dialect", list(DIALECTS), ids=DIALECTS.names)
 def test_a_dialect_names_classes_in_its_own_folder(dialect):
     features = load(dialect.features_class)
     assert issubclass(features, Features)

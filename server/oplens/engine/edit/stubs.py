@@ -51,6 +51,14 @@ def relative(path: Path, folder: Path) -> str:
     return Path(os.path.relpath(path, folder)).as_posix()
 
 
+def named_places(places: Sequence[Location], folder: Path, files: Files) -> str:
+    """The first three for a page, each as `cpu/Glow.cpp:12` from the folder."""
+    return ", ".join(
+        f"`{relative(path, folder).replace('`', '')}:{files.buffer(path).line_number(span.start)}`"
+        for path, span in places[:3]
+    )
+
+
 def existing(
     stub: Stub, index: CppIndex | None, yaml: Path, files: Files
 ) -> Iterator[tuple[Definition, Location]]:

@@ -9,7 +9,6 @@ from oplens.engine.dialect.keys import ANY_NAME, Key, Keys
 from oplens.engine.ide.completion import CompletionRequest
 from oplens.engine.ide.features import Completion, Hover
 from oplens.engine.ide.pages import Code, Page, Prose
-from oplens_grammar.yaml.document import ListDocument
 from oplens_grammar.yaml.nodes import Node
 
 
@@ -19,17 +18,7 @@ def key_page(keys: Keys, path: str) -> Page:
     return _page(key) if key else ()
 
 
-def key_hover(keys: Keys, document: ListDocument, offset: int) -> Hover | None:
-    """The hover of the key at an offset, in a list of entries."""
-    block = document.block_at(offset)
-    start = document.start_of(block)
-    for entry in block.items:
-        if hover := key_hover_in(keys, entry, offset - start):
-            return hover._replace(span=hover.span.shifted(start))
-    return None
-
-
-def key_hover_in(keys: Keys, entry: Node | None, offset: int) -> Hover | None:
+def key_hover(keys: Keys, entry: Node | None, offset: int) -> Hover | None:
     """The hover of a key in one entry, in the offsets of that entry's nodes."""
     for section in keys.sections(entry):
         for name, pair in section.pairs.items():

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from oplens.engine.dialect.list_analysis import ListAnalysis
 from oplens.engine.dialect.mentions import Mention, Renames, Role, Symbol, search_names
 from oplens.engine.edit.occurrences import find, remaining
 from oplens.engine.edit.renaming import (
@@ -27,14 +25,9 @@ from oplens.engine.lint.diagnostics import Edit, Location
 from oplens.engine.workspace.analysis import Analysis
 from oplens.engine.workspace.workspace import File
 from oplens_grammar.text import Span
-from oplens_grammar.yaml.document import Block
 
 _Analysis = TypeVar("_Analysis", bound=Analysis)
-_List = TypeVar("_List", bound=ListAnalysis[Any, Any])
-_Entry = TypeVar("_Entry")
-
-# The `*` comes first, since a search for a fixed first character is many times quicker.
-_YAML_ALIAS = re.compile(r"\*(?:(?<=[:,-] \*)|(?<=\[\*))\w")
+_Part = TypeVar("_Part", bound=tuple[Any, ...])
 
 
 class SourceFunction(NamedTuple):
@@ -71,9 +64,7 @@ class MentionFeatures(Features, ABC, Generic[_Analysis]):
         """The mentions of the entry at the offset, at least."""
 
     def mention_at(self, offset: int) -> Mention | None:
-        """The innermost mention that holds the offset, or else one that ends there."""
-        near = (each for each in self.mentions_near(offset) if each.span.touches(offset))
-        return min(near, key=lambda each: (each.span.end == offset, -each.span.start), default=None)
+        return innermost(self.mentions_near(offset), offset)
 
     def hover(self, offset: int) -> Hover | None:
         mention = self.mention_at(offset)
@@ -212,43 +203,10 @@ class MentionFeatures(Features, ABC, Generic[_Analysis]):
         return None
 
 
-class ListFeatures(MentionFeatures[_List], Generic[_List, _Entry]):
-    """The features of a list of entries, given the mentions of one entry."""
-
-    @abstractmethod
-    def mentions_in(self, entry: _Entry) -> Iterable[Mention]:
-        """The entry's mentions, with spans that count from the start of its block."""
-
-    def mentions_near(self, offset: int) -> Iterator[Mention]:
-        return self._mentions_in_block(self.analysis.document.block_at(offset))
-
-    def mentions_of(self, names: Collection[str]) -> Iterator[Mention]:
-        # An alias can bring a name into an entry whose own text lacks it.
-        for block in self._blocks_matching([*map(_pattern_for, names), _YAML_ALIAS]):
-            yield from self._mentions_in_block(block)
-
-    def check_rename(self, renames: Renames) -> None:
-        for block in self._blocks_matching(map(_pattern_for, search_names(renames))):
-            if block.problems:
-                offset = self.analysis.document.start_of(block) + block.problems[0].span.start
-                line = self.analysis.buffer.line_number(offset)
-                raise UserError(f"mend the entry on line {line} of {self.path.name} first")
-
-    def _blocks_matching(self, patterns: Iterable[re.Pattern[str]]) -> list[Block]:
-        document, text = self.analysis.document, self.analysis.buffer.text
-        offsets = sorted(found.start() for each in patterns for found in each.finditer(text))
-        return list(dict.fromkeys(map(document.block_at, offsets)))
-
-    def _mentions_in_block(self, block: Block) -> Iterator[Mention]:
-        start = self.analysis.document.start_of(block)
-        for entry in self.analysis.entries[block]:
-            for mention in self.mentions_in(entry):
-                yield mention._replace(span=mention.span.shifted(start))
-
-
-def _pattern_for(name: str) -> re.Pattern[str]:
-    """Finds the name, also with a suffix such as `_grad`, but not as the start of a longer word."""
-    return re.compile(re.escape(name) + "(?![a-z])")
+def innermost(parts: Iterable[_Part], offset: int) -> _Part | None:
+    """Of tuples that start with a span: the innermost around the offset, or one that ends there."""
+    near = (each for each in parts if each[0].touches(offset))
+    return min(near, key=lambda each: (each[0].end == offset, -each[0].start), default=None)
 
 
 def _mentions_in(features: Features, symbols: Collection[Symbol]) -> list[Mention]:

@@ -1,16 +1,14 @@
-"""The shape of any list of entries: where each lies, its outline, and what can be folded."""
+"""The shape of any list of entries: where each lies, and what can be folded."""
 
 from __future__ import annotations
 
 import re
-from abc import abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable, Iterator
-from itertools import zip_longest
-from typing import Any, Generic, TypeVar
+from collections.abc import Hashable, Iterator
+from typing import Any
 
-from oplens.engine.dialect.list_analysis import InBlock, ListAnalysis
-from oplens.engine.ide.features import Features, Fold, OutlineItem
+from oplens.engine.dialect.list_analysis import Entry, ListAnalysis
+from oplens.engine.ide.features import Fold
 from oplens.engine.workspace.analysis import Analysis
 from oplens_grammar.text import LINE_END, Span
 from oplens_grammar.yaml.document import Block, ListDocument
@@ -18,51 +16,8 @@ from oplens_grammar.yaml.nodes import Mapping, Node, Scalar
 
 _COMMENT_LINES = re.compile(r"(?<![^\r\n\ufeff])[ \t]*(#[^\r\n]*(?:(?:\r\n?|\n)[ \t]*#[^\r\n]*)+)")
 
-_Entry = TypeVar("_Entry", bound=InBlock)
 
-
-class ListOutline(Features, Generic[_Entry]):
-    """The outline, the folds and the operators of a list, from each entry's outline item.
-
-    `start` is that of the entry's block, and `whole` is the entry's span in the file.
-    """
-
-    analysis: ListAnalysis[_Entry, Any]
-    declares_operators = False
-    """Whether its entries get code lenses."""
-
-    @abstractmethod
-    def outline_item(self, entry: _Entry, start: int, whole: Span) -> OutlineItem | None:
-        """Without children. None for an entry that has no name."""
-
-    def outline_children(self, entry: _Entry, start: int) -> Iterable[OutlineItem]:
-        return ()
-
-    def symbols(self) -> Iterator[OutlineItem]:
-        for entry, start, item in self._items_in(Span(0, len(self.analysis.buffer.text))):
-            children = tuple(self.outline_children(entry, start))
-            yield item._replace(children=children) if children else item
-
-    def operators(self, span: Span) -> Iterator[OutlineItem]:
-        if self.declares_operators:
-            yield from (item for _, _, item in self._items_in(span))
-
-    def operator_at(self, span: Span) -> OutlineItem | None:
-        return next((item for _, _, item in self._items_in(span) if item.kind == "operator"), None)
-
-    def folds(self) -> Iterator[Fold]:
-        return _folds(self.analysis.document)
-
-    def _items_in(self, span: Span) -> Iterator[tuple[_Entry, int, OutlineItem]]:
-        for block, start in blocks_in(self.analysis.document, span):
-            # A block that cannot be read has an entry, but no node.
-            for entry, node in zip_longest(self.analysis.entries[block], block.items):
-                whole = extent(block, node).shifted(start)
-                if whole.meets(span) and (item := self.outline_item(entry, start, whole)):
-                    yield entry, start, item
-
-
-def entries_in(analysis: ListAnalysis[_Entry, Any], span: Span) -> Iterator[tuple[_Entry, int]]:
+def entries_in(analysis: ListAnalysis[Entry, Any], span: Span) -> Iterator[tuple[Entry, int]]:
     """The entries that meet the span, each with the start of its block.
 
     An entry that is alone in its block includes the comments and blank lines that follow it.
@@ -78,7 +33,7 @@ def entries_in(analysis: ListAnalysis[_Entry, Any], span: Span) -> Iterator[tupl
                 yield entry, start
 
 
-def entry_at(analysis: ListAnalysis[_Entry, Any], offset: int) -> _Entry | None:
+def entry_at(analysis: ListAnalysis[Entry, Any], offset: int) -> Entry | None:
     return next((entry for entry, _ in entries_in(analysis, Span(offset, offset))), None)
 
 
@@ -110,7 +65,7 @@ def extent(block: Block, node: Node | None) -> Span:
     return Span(start if is_alone else node.start, _end_of(node, text))
 
 
-def _folds(document: ListDocument) -> Iterator[Fold]:
+def folds_of(document: ListDocument) -> Iterator[Fold]:
     """Entries, values and comments of more than one line."""
     for block, start in zip(document.blocks, document.starts, strict=False):
         text = block.text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from oplens.engine.edit.stubs import relative
+from oplens.engine.edit.stubs import named_places
 from oplens.engine.ide.pages import Code, Heading, Page, Prose
 from oplens.engine.lint.diagnostics import Location
 from oplens.pytorch import cpp_api
@@ -20,7 +20,6 @@ from oplens_codegen.signatures import Signature
 from oplens_grammar.tokens import quoted
 
 _GENERATED = (Origin.UFUNC, Origin.AUTOGEN, Origin.VIEW_COPY)
-_MOST_PLACES_NAMED = 3
 
 
 def cpp_section(file: NativeFile, operator: Operator) -> Page:
@@ -93,9 +92,11 @@ def sites_page(file: NativeFile, demands: Iterable[Demand]) -> Page:
     """A sentence for each of those that the sources define."""
     sentences: dict[Prose, None] = {}
     for demand in demands:
-        if sites := sites_of(file, demand)[:_MOST_PLACES_NAMED]:
+        if sites := sites_of(file, demand):
             what = "The meta function" if demand.is_meta else quoted(demand.name)
-            where = ", ".join(_shown(file, site) for site in sites)
+            where = named_places(
+                sites, checkout_top(file.path) or file.path.parent, file.workspace.files
+            )
             sentences[Prose(f"{what} is defined in {where}.")] = None
     return tuple(sentences)
 
@@ -114,9 +115,3 @@ def sites_of(file: NativeFile, demand: Demand) -> list[Location]:
     candidates = [each for each in Defined(index).candidates(demand) if exists(each.path)]
     fitting = Comparison(index, ATEN_TYPES).best_fits(candidates, signature)
     return [each.location for each in fitting]
-
-
-def _shown(file: NativeFile, site: Location) -> str:
-    line = file.workspace.files.buffer(site.path).line_number(site.span.start)
-    base = checkout_top(file.path) or file.path.parent
-    return f"`{relative(site.path, base).replace('`', '')}:{line}`"

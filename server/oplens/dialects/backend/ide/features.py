@@ -18,7 +18,7 @@ from oplens.engine.edit.stubs import stub_fix
 from oplens.engine.errors import UserError
 from oplens.engine.ide.completion import CompletionRequest
 from oplens.engine.ide.features import Completion, Fold, Hover, OutlineItem, Stub
-from oplens.engine.ide.keys import key_completions, key_hover_in, key_page
+from oplens.engine.ide.keys import key_completions, key_hover, key_page
 from oplens.engine.ide.navigation import MentionFeatures, SourceFunction
 from oplens.engine.ide.pages import Code, Heading, Page, Prose
 from oplens.engine.lint.diagnostics import Diagnostic, Fix, Location
@@ -77,7 +77,7 @@ class BackendFeatures(UsesNative, MentionFeatures[BackendAnalysis]):
         listed = self._backend.listed_at(offset)
         if listed and (operator := self._subject.operators.get(listed.name)):
             return Hover(listed.span, self._page(operator))
-        return key_hover_in(KEYS, self._backend.root, offset)
+        return key_hover(KEYS, self._backend.root, offset)
 
     def definitions(self, offset: int) -> list[Location]:
         places = super().definitions(offset)

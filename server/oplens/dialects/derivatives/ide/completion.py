@@ -22,22 +22,14 @@ from oplens.pytorch.lookup import operator_named
 from oplens.pytorch.operators import Operator
 from oplens_grammar.aten.derivative import DEFAULT, OUTPUTS, DerivativeEntry, Table
 from oplens_grammar.text import Span
-from oplens_grammar.yaml.cursor import Cursor, cursor_at
+from oplens_grammar.yaml.cursor import Cursor
 from oplens_grammar.yaml.nodes import Scalar
 from oplens_grammar.yaml.writing import escaped, inline
 
 _INDEX = re.compile(r"\[\d*\]?")
 
 
-def completions(
-    analysis: DerivativesAnalysis, native: NativeFile | None, headers: Headers | None, offset: int
-) -> list[Completion]:
-    tables = ("dispatch", DEFAULT, *analysis.context.autograd_keys)
-    cursor = cursor_at(analysis.document, offset, tables)
-    return list(_Request(analysis, native, headers, cursor).items()) if cursor else []
-
-
-class _Request(CompletionRequest):
+class Request(CompletionRequest):
     def __init__(
         self,
         analysis: DerivativesAnalysis,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from oplens.dialects.derivatives.ide.calls import Callee, callee_at
-from oplens.dialects.derivatives.ide.completion import completions
+from oplens.dialects.derivatives.ide.calls import callee_at
+from oplens.dialects.derivatives.ide.completion import Request
 from oplens.dialects.derivatives.ide.mentions import mentions, require_unused
 from oplens.dialects.derivatives.ide.variables import Part, parts_of
 from oplens.dialects.derivatives.keys import KEYS
@@ -15,8 +15,9 @@ from oplens.engine.dialect.mentions import Mention, Renames
 from oplens.engine.errors import UserError
 from oplens.engine.ide.features import Completion, Hover, OutlineItem, Stub, Token
 from oplens.engine.ide.keys import key_hover
-from oplens.engine.ide.navigation import ListFeatures
-from oplens.engine.ide.outline import ListOutline, entries_in
+from oplens.engine.ide.lists import ListFeatures
+from oplens.engine.ide.navigation import innermost
+from oplens.engine.ide.outline import entries_in
 from oplens.engine.lint.diagnostics import Location
 from oplens.pytorch.derivatives.analysis import DerivativesAnalysis
 from oplens.pytorch.ide.file import UsesNative
@@ -24,18 +25,15 @@ from oplens.pytorch.ide.signature_tokens import signature_tokens
 from oplens.pytorch.lookup import operator_named
 from oplens.pytorch.stubs import operator_stub
 from oplens.pytorch.symbols import ArgumentSymbol
-from oplens_grammar.aten.derivative import DerivativeEntry
+from oplens_grammar.aten.derivative import DEFAULT, DerivativeEntry
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Argument, Schema
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
+from oplens_grammar.yaml.cursor import cursor_at
 
 
-class DerivativesFeatures(
-    UsesNative, ListFeatures[DerivativesAnalysis, DerivativeEntry], ListOutline[DerivativeEntry]
-):
-    analysis: DerivativesAnalysis
-
+class DerivativesFeatures(UsesNative, ListFeatures[DerivativesAnalysis, DerivativeEntry]):
     @cached_property
     def headers(self) -> Headers | None:
         return headers_of(self.path, self.workspace.files)
@@ -45,8 +43,9 @@ class DerivativesFeatures(
 
     def mention_at(self, offset: int) -> Mention | None:
         # Of `self_p`, only the `self` is a mention, but the cursor may be anywhere in the word.
-        if found := self._part_at(offset):
-            offset = found[1].span.start
+        for entry, start in entries_in(self.analysis, Span(offset, offset)):
+            if part := self._part_at(entry, offset - start):
+                return super().mention_at(start + part.span.start)
         return super().mention_at(offset)
 
     def check_rename(self, renames: Renames) -> None:
@@ -61,21 +60,21 @@ class DerivativesFeatures(
                     require_unused(entry, new_name)
 
     def completions(self, offset: int) -> Iterable[Completion]:
-        return completions(self.analysis, self.native, self.headers, offset)
+        tables = ("dispatch", DEFAULT, *self.analysis.context.autograd_keys)
+        cursor = cursor_at(self.analysis.document, offset, tables)
+        return Request(self.analysis, self.native, self.headers, cursor).items() if cursor else ()
 
-    def hover(self, offset: int) -> Hover | None:
-        if found := self._part_at(offset):
-            _, part = found
+    def hover_in(self, entry: DerivativeEntry, inside: int) -> Hover | None:
+        if part := self._part_at(entry, inside):
             return Hover(part.span, part.variable.page())
-        if callee := self._callee_at(offset):
+        if callee := callee_at(entry, inside, self.headers, self.native):
             return Hover(callee.span, callee.page)
-        return key_hover(KEYS, self.analysis.document, offset) or super().hover(offset)
+        return key_hover(KEYS, entry.node, inside)
 
-    def definitions(self, offset: int) -> list[Location]:
-        if (found := self._part_at(offset)) is None:
-            callee = self._callee_at(offset)
-            return callee.definitions if callee else super().definitions(offset)
-        entry, part = found
+    def definitions_in(self, entry: DerivativeEntry, inside: int) -> list[Location]:
+        if (part := self._part_at(entry, inside)) is None:
+            callee = callee_at(entry, inside, self.headers, self.native)
+            return callee.definitions if callee else []
         source, native = part.variable.source, self.native
         if source is None or entry.signature is None:
             return []
@@ -120,22 +119,8 @@ class DerivativesFeatures(
         family = self.analysis.families.get(family_of(parse_name(name)))
         return [each for each in family.entries if each.name == name] if family else []
 
-    def _callee_at(self, offset: int) -> Callee | None:
-        """Its span counts from the start of the file."""
-        for entry, start in entries_in(self.analysis, Span(offset, offset)):
-            if callee := callee_at(entry, offset - start, self.headers, self.native):
-                return callee._replace(span=callee.span.shifted(start))
-        return None
-
-    def _part_at(self, offset: int) -> tuple[DerivativeEntry, Part] | None:
-        """With its entry. Its span counts from the start of the file."""
-        for entry, start in entries_in(self.analysis, Span(offset, offset)):
-            inside = offset - start
-            parts = parts_of(entry, self.analysis.context)
-            if near := [each for each in parts if each.span.touches(inside)]:
-                part = min(near, key=lambda each: each.span.end == inside)
-                return entry, part._replace(span=part.span.shifted(start))
-        return None
+    def _part_at(self, entry: DerivativeEntry, inside: int) -> Part | None:
+        return innermost(parts_of(entry, self.analysis.context), inside)
 
 
 def _counterpart(source: Argument, ours: Schema, theirs: Schema) -> Argument | None:

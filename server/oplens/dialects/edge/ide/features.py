@@ -13,9 +13,9 @@ from oplens.dialects.edge.model import DTYPES, Entry, members_of, names_of, oper
 from oplens.engine.dialect.mentions import Mention, Role
 from oplens.engine.ide.features import Completion, Hover, OutlineItem
 from oplens.engine.ide.keys import key_hover
+from oplens.engine.ide.lists import ListFeatures
 from oplens.engine.ide.local_names import LocalName
-from oplens.engine.ide.navigation import ListFeatures
-from oplens.engine.ide.outline import ListOutline, entry_at
+from oplens.engine.ide.navigation import innermost
 from oplens.engine.lint.diagnostics import Location
 from oplens.pytorch.ide.file import NativeFile, UsesNative
 from oplens.pytorch.operators import Operator
@@ -29,18 +29,16 @@ from oplens_grammar.yaml.nodes import Scalar, string
 _ALSO_A_RESULT = "the name stands for a result too; give the renamed argument a line of its own"
 
 
-class EdgeFeatures(UsesNative, ListFeatures[EdgeAnalysis, Entry], ListOutline[Entry]):
-    analysis: EdgeAnalysis
-
+class EdgeFeatures(UsesNative, ListFeatures[EdgeAnalysis, Entry]):
     def completions(self, offset: int) -> Iterable[Completion]:
         cursor = cursor_at(self.analysis.document, offset, ("type_alias", "type_constraint"))
         return EdgeRequest(self.analysis, self.native, cursor).items() if cursor else ()
 
-    def hover(self, offset: int) -> Hover | None:
+    def hover_in(self, entry: Entry, inside: int) -> Hover | None:
         """The pages of ATen's operators and arguments, with what the entry permits them."""
-        mention, entry = self.mention_at(offset), entry_at(self.analysis, offset)
-        if mention is None or entry is None:
-            return key_hover(KEYS, self.analysis.document, offset)
+        mention = innermost(self.mentions_in(entry), inside)
+        if mention is None:
+            return key_hover(KEYS, entry.node, inside)
         symbol = mention.symbol
         page = symbol.page()
         if isinstance(symbol, ArgumentSymbol) and symbol.argument:
@@ -49,7 +47,7 @@ class EdgeFeatures(UsesNative, ListFeatures[EdgeAnalysis, Entry], ListOutline[En
             is_inherited = mention.spelling.replace("{}", symbol.name) == entry.name
             if is_inherited:
                 page = (*page[:2], *pages.constraint_section(entry), *page[2:])
-        return Hover(mention.span, page) if page else None
+        return Hover(mention.span, page)
 
     def mentions_in(self, entry: Entry) -> Iterator[Mention]:
         for key in ("func", "inherits"):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -13,13 +12,14 @@ from oplens.dialects.executorch.keys import KEYS
 from oplens.dialects.executorch.model import Binding, KernelAnalysis, Setting, setting_of
 from oplens.dialects.executorch.rules.sources import missing_kernel
 from oplens.engine.dialect.mentions import Mention, Role, Symbol
-from oplens.engine.edit.stubs import stub_fix
+from oplens.engine.edit.stubs import named_places, stub_fix
 from oplens.engine.errors import UserError
 from oplens.engine.ide.features import Completion, Hover, OutlineItem, Stub
 from oplens.engine.ide.keys import key_hover
+from oplens.engine.ide.lists import ListFeatures
 from oplens.engine.ide.local_names import LocalName
-from oplens.engine.ide.navigation import ListFeatures, SourceFunction
-from oplens.engine.ide.outline import ListOutline, entries_in
+from oplens.engine.ide.navigation import SourceFunction
+from oplens.engine.ide.outline import entries_in
 from oplens.engine.ide.pages import Code, Heading, Page, Prose
 from oplens.engine.lint.diagnostics import Diagnostic, Fix, Location
 from oplens.engine.spelling import closest
@@ -39,13 +39,9 @@ from oplens_grammar.tokens import quoted
 from oplens_grammar.yaml.cursor import cursor_at
 
 _MAPPINGS = ("kernels", "arg_meta", TYPE_ALIAS, DIM_ORDER_ALIAS, "dispatch")
-_MOST_PLACES_NAMED = 3
 
 
-class KernelFeatures(
-    UsesNative, ListFeatures[KernelAnalysis, KernelEntry], ListOutline[KernelEntry]
-):
-    analysis: KernelAnalysis
+class KernelFeatures(UsesNative, ListFeatures[KernelAnalysis, KernelEntry]):
     declares_operators = True
 
     @cached_property
@@ -60,17 +56,18 @@ class KernelFeatures(
         cursor = cursor_at(self.analysis.document, offset, _MAPPINGS)
         return list(KernelRequest(self.file, cursor).items()) if cursor else []
 
-    def hover(self, offset: int) -> Hover | None:
-        for binding, span in self._operators_at(offset):
-            return Hover(span, page) if (page := self._page(binding)) else None
-        return super().hover(offset) or key_hover(KEYS, self.analysis.document, offset)
+    def hover_in(self, entry: KernelEntry, inside: int) -> Hover | None:
+        """All of `op` or `func` stands for the entry's kernels, here and in the definitions."""
+        if (name := entry.func or entry.op) and name.word.span.touches(inside):
+            return Hover(name.word.span, self._page(Binding(entry, self.setting)))
+        return key_hover(KEYS, entry.node, inside)
 
-    def definitions(self, offset: int) -> list[Location]:
-        for binding, _ in self._operators_at(offset):
-            native = self.native
-            places = [native.locate(binding.aten.at_name)] if native and binding.aten else []
-            return list(dict.fromkeys([*places, *self._sites(binding, *binding.kernels)]))
-        return super().definitions(offset)
+    def definitions_in(self, entry: KernelEntry, inside: int) -> list[Location]:
+        if not ((name := entry.func or entry.op) and name.word.span.touches(inside)):
+            return []
+        binding, native = Binding(entry, self.setting), self.native
+        places = [native.locate(binding.aten.at_name)] if native and binding.aten else []
+        return list(dict.fromkeys([*places, *self._sites(binding, *binding.kernels)]))
 
     def served_by(self, function: SourceFunction) -> Iterator[Span]:
         for entry in self.analysis.all_entries():
@@ -151,12 +148,6 @@ class KernelFeatures(
             raise near_miss(text, guess)
         return [Binding(each, self.setting) for each in meant]
 
-    def _operators_at(self, offset: int) -> Iterator[tuple[Binding, Span]]:
-        """The entry whose `op` or `func` holds the offset. All of that stands for its kernels."""
-        for entry, start in entries_in(self.analysis, Span(offset, offset)):
-            if (name := entry.func or entry.op) and name.word.span.touches(offset - start):
-                yield Binding(entry, self.setting), name.word.span.shifted(start)
-
     def _page(self, binding: Binding, only: Kernel | None = None) -> Page:
         page: Page = ()
         if binding.aten and self.native:
@@ -177,13 +168,9 @@ class KernelFeatures(
         except NoCppTypeError as error:
             return (Prose(f"{quoted(kernel.name)} has no C++ signature: {error}."),)
         page: Page = (Code("cpp", signature.declaration(qualified=True)),) if signature else ()
-        where = ", ".join(map(self._shown, self._sites(binding, kernel)[:_MOST_PLACES_NAMED]))
+        base = self.sources.checkout or self.path.parent
+        where = named_places(self._sites(binding, kernel), base, self.workspace.files)
         return (*page, Prose(f"Defined in {where}.")) if where else page
-
-    def _shown(self, site: Location) -> str:
-        line = self.workspace.files.buffer(site.path).line_number(site.span.start)
-        path = os.path.relpath(site.path, self.sources.checkout or self.path.parent)
-        return f"`{path.replace(os.sep, '/').replace('`', '')}:{line}`"
 
     def _sites(self, binding: Binding, *kernels: Kernel) -> list[Location]:
         return [site for each in kernels for site in self.sources.sites(binding, each)]

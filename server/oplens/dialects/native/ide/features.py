@@ -19,8 +19,9 @@ from oplens.engine.ide.features import (
     Stub,
     Token,
 )
-from oplens.engine.ide.navigation import ListFeatures, SourceFunction
-from oplens.engine.ide.outline import ListOutline, entries_in
+from oplens.engine.ide.lists import ListFeatures
+from oplens.engine.ide.navigation import SourceFunction
+from oplens.engine.ide.outline import entries_in
 from oplens.engine.ide.pages import Page
 from oplens.engine.lint.diagnostics import Diagnostic, Fix, Location
 from oplens.engine.workspace.workspace import File
@@ -33,9 +34,8 @@ from oplens.pytorch.operators import Operator
 from oplens_grammar.text import Span
 
 
-class NativeFeatures(ListFeatures[NativeAnalysis, Operator], ListOutline[Operator]):
+class NativeFeatures(ListFeatures[NativeAnalysis, Operator]):
     file: NativeFile
-    analysis: NativeAnalysis
     declares_operators = True
 
     def __init__(self, file: File[NativeAnalysis]) -> None:
@@ -84,10 +84,10 @@ class NativeFeatures(ListFeatures[NativeAnalysis, Operator], ListOutline[Operato
 
         return completions(self.file, offset)
 
-    def hover(self, offset: int) -> Hover | None:
+    def hover_in(self, operator: Operator, inside: int) -> Hover | None:
         from oplens.dialects.native.ide.hover import hover
 
-        return hover(self.file, offset) or super().hover(offset)
+        return hover(self.file, operator, inside)
 
     def describe(self, name: str) -> list[Page]:
         from oplens.pytorch.ide.operator_page import operator_page
@@ -101,10 +101,10 @@ class NativeFeatures(ListFeatures[NativeAnalysis, Operator], ListOutline[Operato
         symbols = [OperatorSymbol(self.path, each.name, self.file) for each in meant]
         return self.references_to(symbols, folder) if symbols else []
 
-    def definitions(self, offset: int) -> list[Location]:
+    def definitions_in(self, operator: Operator, inside: int) -> list[Location]:
         from oplens.dialects.native.ide.navigation import definitions
 
-        return definitions(self.file, offset) or super().definitions(offset)
+        return definitions(self.file, operator, inside)
 
     def served_by(self, function: SourceFunction) -> Iterable[Span]:
         from oplens.dialects.native.ide.navigation import served_by

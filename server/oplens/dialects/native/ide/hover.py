@@ -8,7 +8,7 @@ from functools import partial
 from oplens.dialects.native.ide.navigation import demands_at, listed_words
 from oplens.engine.ide.features import Hover
 from oplens.engine.ide.keys import key_page
-from oplens.engine.ide.outline import entry_at
+from oplens.engine.ide.navigation import innermost
 from oplens.engine.ide.pages import Code, Page, Prose
 from oplens.pytorch.ide import glossary
 from oplens.pytorch.ide.cpp_section import kernel_page, sites_page
@@ -24,20 +24,12 @@ from oplens_grammar.yaml.nodes import Scalar
 _Terms = Iterator[tuple[Span, Callable[[], Page]]]
 
 
-def hover(file: NativeFile, offset: int) -> Hover | None:
-    """Of the innermost term that holds the offset, or else of one that ends there."""
-    operator = entry_at(file.analysis, offset)
-    if operator is None:
+def hover(file: NativeFile, operator: Operator, inside: int) -> Hover | None:
+    term = innermost((*_signature_terms(file, operator), *_entry_terms(file, operator)), inside)
+    if term is None:
         return None
-    start = file.analysis.document.start_of(operator.entry.block)
-    inside = offset - start
-    terms = (*_signature_terms(file, operator), *_entry_terms(file, operator))
-    near = [(span, page_of) for span, page_of in terms if span.touches(inside)]
-    if not near:
-        return None
-    span, page_of = min(near, key=lambda term: (term[0].end == inside, term[0].end - term[0].start))
-    page = page_of() + sites_page(file, demands_at(file, operator, inside))
-    return Hover(span.shifted(start), page) if page else None
+    span, page_of = term
+    return Hover(span, page_of() + sites_page(file, demands_at(file, operator, inside)))
 
 
 def _signature_terms(file: NativeFile, operator: Operator) -> _Terms:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from oplens.engine.dialect.mentions import Mention, Role, Symbol
 from oplens.engine.errors import UserError
 from oplens.engine.ide.navigation import SourceFunction
-from oplens.engine.ide.outline import entry_at
 from oplens.engine.lint.diagnostics import Location
 from oplens.pytorch.ide.cpp_section import sites_of
 from oplens.pytorch.ide.derivative_section import derivative_locations
@@ -67,12 +66,8 @@ def _arguments(file: NativeFile, operator: Operator) -> Iterator[Mention]:
         yield Mention(span, symbol(name))
 
 
-def definitions(file: NativeFile, offset: int) -> list[Location]:
+def definitions(file: NativeFile, operator: Operator, inside: int) -> list[Location]:
     """Those that no symbol gives: C++ functions, derivatives, and the source of `autogen`."""
-    operator = entry_at(file.analysis, offset)
-    if operator is None:
-        return []
-    inside = offset - file.analysis.document.start_of(operator.entry.block)
     for name, span in operator.entry.words("autogen"):
         if span.touches(inside) and file.analysis.entry_named(name) is None:
             # A generated operator has no text of its own but the signature that it is made from.

@@ -20,8 +20,9 @@ from oplens.engine.ide.features import (
     Token,
 )
 from oplens.engine.ide.keys import key_hover, key_page
-from oplens.engine.ide.navigation import ListFeatures, SourceFunction
-from oplens.engine.ide.outline import ListOutline, blocks_in, entries_in
+from oplens.engine.ide.lists import ListFeatures
+from oplens.engine.ide.navigation import SourceFunction, innermost
+from oplens.engine.ide.outline import blocks_in
 from oplens.engine.ide.pages import Page
 from oplens.engine.lint.diagnostics import Diagnostic, Fix, Location
 from oplens.engine.spelling import closest
@@ -48,8 +49,7 @@ _CPP_NAMES = ("infer_meta.func", "infer_meta.spmd_rule", "traits", "interfaces")
 _IN_CPP = "C++ defines it under this name"
 
 
-class PaddleFeatures(ListFeatures[PaddleAnalysis, Operator], ListOutline[Operator]):
-    analysis: PaddleAnalysis
+class PaddleFeatures(ListFeatures[PaddleAnalysis, Operator]):
     declares_operators = True
 
     @cached_property
@@ -78,14 +78,8 @@ class PaddleFeatures(ListFeatures[PaddleAnalysis, Operator], ListOutline[Operato
     def completions(self, offset: int) -> Iterable[Completion]:
         return completions(self.analysis, self._space, offset)
 
-    def hover(self, offset: int) -> Hover | None:
-        if found := key_hover(KEYS, self.analysis.document, offset) or super().hover(offset):
-            return found
-        for op, start in entries_in(self.analysis, Span(offset, offset)):
-            for span, page in _explained_words(op):
-                if page and span.touches(offset - start):
-                    return Hover(span.shifted(start), page)
-        return None
+    def hover_in(self, op: Operator, inside: int) -> Hover | None:
+        return key_hover(KEYS, op.node, inside) or innermost(_explained_words(op), inside)
 
     def describe(self, name: str) -> list[Page]:
         found = self._meant(name)
@@ -172,17 +166,17 @@ class PaddleFeatures(ListFeatures[PaddleAnalysis, Operator], ListOutline[Operato
         return signature_change.offers(self._space, span)
 
 
-def _explained_words(op: Operator) -> Iterator[tuple[Span, Page]]:
+def _explained_words(op: Operator) -> Iterator[Hover]:
     """Types, storage kinds, and C++ names that only their key can explain."""
     for signature in op.signatures:
         for name, span in (each.type for part in parts_of(signature) for each in part):
-            yield span, glossary.type_(name)
+            yield Hover(span, glossary.type_(name))
     for kernel in op.kernels:
         for kind, span in (*(kernel.inputs or ()), *(kernel.outputs or ())):
-            yield span, glossary.storage(kind)
+            yield Hover(span, glossary.storage(kind))
     for path in _CPP_NAMES:
         if pair := op.pair(path):
-            yield pair.value.span, key_page(KEYS, path)
+            yield Hover(pair.value.span, key_page(KEYS, path))
 
 
 def _functions(op: Operator, space: Namespace) -> Iterator[Mention]:

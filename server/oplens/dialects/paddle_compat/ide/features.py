@@ -15,8 +15,9 @@ from oplens.engine.dialect.mentions import Mention, Renames
 from oplens.engine.errors import UserError
 from oplens.engine.ide.features import Completion, Hover, OutlineItem
 from oplens.engine.ide.keys import key_hover
-from oplens.engine.ide.navigation import ListFeatures
-from oplens.engine.ide.outline import ListOutline, entries_in, entry_at
+from oplens.engine.ide.lists import ListFeatures
+from oplens.engine.ide.navigation import innermost
+from oplens.engine.ide.outline import entries_in
 from oplens.engine.ide.pages import Table
 from oplens.engine.lint.diagnostics import Location
 from oplens.paddle.analysis import PaddleAnalysis
@@ -36,9 +37,7 @@ _BY_NAME = (*RENAMINGS, *TENSOR_ATTRIBUTES, "extra.inputs", "extra.outputs", "dr
 _EXTRA_NAME = re.compile(r"\s(\w+)\s*=")
 
 
-class CompatFeatures(ListFeatures[CompatAnalysis, Entry], ListOutline[Entry]):
-    analysis: CompatAnalysis
-
+class CompatFeatures(ListFeatures[CompatAnalysis, Entry]):
     @cached_property
     def _space(self) -> Namespace:
         workspace = self.workspace
@@ -57,11 +56,12 @@ class CompatFeatures(ListFeatures[CompatAnalysis, Entry], ListOutline[Entry]):
     def completions(self, offset: int) -> Iterable[Completion]:
         return completions(self.analysis, self._space, offset)
 
-    def hover(self, offset: int) -> Hover | None:
-        found = super().hover(offset)
-        mention, entry = self.mention_at(offset), entry_at(self.analysis, offset)
-        if not (found and mention and entry and isinstance(mention.symbol, OperatorSymbol)):
-            return found or key_hover(COMPAT_KEYS, self.analysis.document, offset)
+    def hover_in(self, entry: Entry, inside: int) -> Hover | None:
+        """An operator's page, with the old names of its arguments."""
+        mention = innermost(_mentions(entry, self._space, with_old_names=True), inside)
+        page = mention.symbol.page() if mention else ()
+        if not (mention and page and isinstance(mention.symbol, OperatorSymbol)):
+            return key_hover(COMPAT_KEYS, entry.node, inside)
         twins = self._space.twins(mention.symbol.name)
         own = {name for op in twins for name in op.argument_names + op.output_names}
         rows = tuple(
@@ -70,9 +70,8 @@ class CompatFeatures(ListFeatures[CompatAnalysis, Entry], ListOutline[Entry]):
             for name, pair in pairs_of(entry.value(table)).items()
             if name in own and (old := string(pair.value))
         )
-        signature, *rest = found.page
         tables = [Table(("Name", "Old name"), rows)] if rows else []
-        return Hover(found.span, (signature, *tables, *rest))
+        return Hover(mention.span, (page[0], *tables, *page[1:]))
 
     def definitions(self, offset: int) -> list[Location]:
         """In every twin, since the entry applies to them all."""

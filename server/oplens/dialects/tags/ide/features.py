@@ -6,16 +6,13 @@ from collections.abc import Iterator
 
 from oplens.engine.dialect.mentions import Mention, Role
 from oplens.engine.ide.features import OutlineItem
-from oplens.engine.ide.navigation import ListFeatures
-from oplens.engine.ide.outline import ListOutline
+from oplens.engine.ide.lists import ListFeatures
 from oplens.pytorch.symbols import TagSymbol
 from oplens.pytorch.tags import Tag, TagsAnalysis
 from oplens_grammar.text import Span
 
 
-class TagsFeatures(ListFeatures[TagsAnalysis, Tag], ListOutline[Tag]):
-    analysis: TagsAnalysis
-
+class TagsFeatures(ListFeatures[TagsAnalysis, Tag]):
     def mentions_in(self, tag: Tag) -> Iterator[Mention]:
         if tag.name and tag.name.value:
             name, span = tag.name.word
