@@ -65,7 +65,8 @@ PROJECT = {
     CPU: gleam_cpu
 """,
     TAGS: "- tag: shiny\n  desc: It shines.\n- tag: generated\n  desc: It is made.\n",
-    TYPES: "using Level = int64_t;\n#define FLICKER(op) Tensor op##_cpu(const Tensor& self) {}\n",
+    TYPES: "namespace at { using Level = int64_t; }\n"
+    "#define FLICKER(op) Tensor op##_cpu(const Tensor& self) {}\n",
     KERNELS: """\
 namespace at::meta {
 TORCH_META_FUNC(spark)(const Tensor& self) {}

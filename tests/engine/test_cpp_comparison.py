@@ -84,6 +84,10 @@ SAME = [
     source(before="void f() {\n#if A\n  if (1) {\n#endif\n#if !A\n  if (0) {\n#endif\n  }\n}"),
     source(before='#define FILES "lamp/*"'),
     source().replace("glow(", "glow [[gnu::hot]] ("),
+    source().replace(" glow(", "((glow)) ("),
+    f"using namespace lamp;\nBulb (lamp::native::glow)({USUAL}) {{ throw 0; }}\n",
+    f"using namespace lamp;\nnamespace n = native;\nBulb n::glow({USUAL}) {{ throw 0; }}\n",
+    "namespace toy { using Bulb = int; }\n" + source(),
     source()
     .replace("native {", "native {} namespace lamp { namespace native SHOWN {")
     .replace("namespace", "#define SHOWN\nnamespace", 1)
@@ -119,6 +123,8 @@ DIFFERENT = {
     source(USUAL.replace("Levels", "Row<double>")): "parameter 2 is",
     source(USUAL.replace("Levels levels, ", "")): "it lacks parameter 2, `lamp::Levels levels`",
     source(USUAL + ", bool fast = false"): "parameter 4, `bool fast`, is not in the schema",
+    with_last("int n").replace("glow", "(glow)"): "parameter 3 is `int`",
+    "namespace l = ::lamp;\nnamespace n = l::native;\nl::Bulb n::glow() {}": "it lacks parameter",
     source(""): "it lacks parameter 1",
     source(head="Bulb&"): "it returns `Bulb&`, where the schema gives `lamp::Bulb`",
     source(head="auto", tail=" -> void"): "it returns `void`",
@@ -161,7 +167,10 @@ def test_an_alias_from_a_header_is_followed_and_an_unknown_name_is_let_be():
     assert reasons(with_last("Count n")) == []
     assert reasons(with_last("Count& n")) != []
     assert reasons(with_last("Count n"), a_h="using Count = std::optional<int64_t>;") == []
-    assert reasons(with_last("Count n"), a_h="using Count = int;") != []
+    assert reasons(with_last("Count n"), a_h="namespace lamp { using Count = int; }") != []
+    for unrelated in ("using Count = int;", "struct Count {};"):
+        assert reasons(with_last("Count n"), a_h=unrelated) == []
+        assert reasons(with_last("Count n"), a_h=f"namespace toy {{ {unrelated} }}") == []
     assert reasons(with_last("Count n"), a_cpp="using Count = int;") == []
 
 
@@ -251,6 +260,7 @@ def test_rewriting_keeps_names_comments_and_layout(before, wanted, after, line_e
     ("before", "after"),
     [
         ("Bulb &glow()", "Bulb glow()"),
+        ("Bulb &(glow)()", "Bulb(glow)()"),
         ("Bulb *native::glow()", "Bulb native::glow()"),
         ("auto glow() noexcept /* é */ -> void", "auto glow() noexcept /* é */ -> Bulb"),
     ],

@@ -48,6 +48,8 @@ class Header(NamedTuple):
     written_returns: str
     returns_span: Span | None
     """None if it could not be read."""
+    returns_touch_name: bool
+    """As in `Bulb &glow(`, where only the `&` parts the two."""
     parameters: tuple[Parameter, ...] | None
     """None if macros or directives in the list hide their number."""
     list_start: int
@@ -66,6 +68,7 @@ def header_at(scan: Scan, offset: int) -> Header | None:
         return None
     head, list_start, list_text, tail_start, tail = pieces
     is_static, template_parameters, returns, written, span = _read_head(head)
+    returns_touch_name = not head[span.end : span.end + 1].isspace()
     returns_span = span.shifted(offset - len(head)) if returns.name else None
     if returns.name == "auto":
         trailing = tail.partition("->")[2]
@@ -81,6 +84,7 @@ def header_at(scan: Scan, offset: int) -> Header | None:
         returns,
         written,
         returns_span,
+        returns_touch_name,
         read_parameters(list_text),
         list_start,
         list_text,

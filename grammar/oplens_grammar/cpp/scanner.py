@@ -54,6 +54,8 @@ _REVERSED_NAME = re.compile(
     r"\s*(?:\]\][^\[\]]*\[\[\s*)?(?:>[^<>]*<\s*)?([\w$]*)"
     r"((?:\s*::\s*(?:>[^<>]*<)?(?!(?:diov|otua|loob)\b)[\w$]+)*)"
 )
+_BRACKETED_NAME = re.compile(r"\([\s(]*[\w$:]+[\s)]*")
+_NAMESPACE_ALIAS = re.compile(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?([\w\s:]*)")
 _OPENS_SCOPE = re.compile(r'\bnamespace\b|\bextern\s*"C')
 _OPENS_TYPE = re.compile(r"\b(?:struct|class|enum|union)\b|=")
 _DEFINE = re.compile(r"\s*define\s+(\w+)(?:\(([^()]*)\))?")
@@ -96,7 +98,7 @@ class Scan(NamedTuple):
     """Plain data, cheap to send between processes. Offsets are those of the names."""
 
     functions: list[tuple[str, str, int]]
-    """Name, qualifier, offset."""
+    """Name, qualifier, offset. In the qualifier, the file's namespace aliases are spelt out."""
     calls: list[tuple[str, str, int, bool]]
     """Macro, the start of its arguments' text, offset, and whether a body follows."""
     macros: list[tuple[str, str | None, str]]
@@ -110,9 +112,10 @@ class Scan(NamedTuple):
     """Where the namespace changes, and to what, as in `::lamp::native`."""
     conditionals: list[tuple[int, str]]
     """Where each `if`, `el` and `endif` stands. A constant condition follows, as in `if 0`."""
-    aliases: list[str]
-    """The `using` and `typedef` statements that name a type."""
-    classes: list[str]
+    aliases: list[tuple[str, str]]
+    """The statements that give a type or a namespace another name, each after its scope."""
+    classes: list[tuple[str, str]]
+    """Scope and name."""
 
     def unpacked_headers(self) -> Headers:
         return _unpacked(self.headers) if isinstance(self.headers, bytes) else self.headers
@@ -138,6 +141,7 @@ def scan(text: str, also_macros: Container[str] = (), *, declarations: bool = Fa
     function: tuple[str, str, int] | None = None
     sharing_body: list[tuple[tuple[str, str, int], tuple[str, int, str]]] = []
     in_initialisers = after_call = False
+    unbracketed = ""
     only_upper_case = not (also_macros or declarations)
     position = plain_from = 0
     size, next_item, name_before = len(text), re.compile(_ITEM).match, _REVERSED_NAME.match
@@ -146,6 +150,8 @@ def scan(text: str, also_macros: Container[str] = (), *, declarations: bool = Fa
         assert item
         ended, lead, arguments, closer, directive, other = item.groups()
         position = item.end()
+        if unbracketed:
+            lead, unbracketed = unbracketed, ""
         if ended:
             function, in_initialisers, after_call = None, False, False
             if "}" in (passed := text[item.start() : item.start(2)]):
@@ -171,10 +177,16 @@ def scan(text: str, also_macros: Container[str] = (), *, declarations: bool = Fa
             name = named[1][::-1]
             if function and lead.startswith(":") and not lead.startswith("::"):
                 in_initialisers = True
-            if name in _NOT_FUNCTIONS or in_initialisers:
+            is_upper_case = name.isupper() and "$" not in name
+            is_macro = is_upper_case or name in defined or name in also_macros
+            if not (closer or is_macro) and _brackets_name(name, arguments, text, position):
+                # `Bulb (glow)(int level)` is read as if it had no such brackets.
+                unbracketed = lead + re.sub("[()]", " ", text[item.start(3) : position])
+                unbracketed = unbracketed[-_MOST_HEAD_CHARACTERS:]
+            elif name in _NOT_FUNCTIONS or in_initialisers:
                 if after_call and not function and not lead.strip():
                     header = "", item.start(3), arguments
-            elif (name.isupper() and "$" not in name) or name in defined or name in also_macros:
+            elif is_macro:
                 inside = arguments[1:MOST_ARGUMENT_CHARACTERS].removesuffix(")")
                 calls.append((name, inside, item.end(2) - named.end(1), False))
                 after_call = True
@@ -188,7 +200,7 @@ def scan(text: str, also_macros: Container[str] = (), *, declarations: bool = Fa
                     sharing_body.append((function, header))
                 else:
                     sharing_body.clear()
-                qualifier = "".join(named[2][::-1].split())
+                qualifier = namespaces.spelt_out(named[2][::-1]) if named[2] else ""
                 function, after_call = (name, qualifier, item.end(2) - named.end(1)), False
                 header = lead[: -named.end(1)][-_MOST_HEAD_CHARACTERS:], item.start(3), arguments
         else:
@@ -196,9 +208,10 @@ def scan(text: str, also_macros: Container[str] = (), *, declarations: bool = Fa
         if not closer:
             continue
         owner = None
-        if closer == ";" and not arguments and ("using" in lead or "typedef" in lead):
+        if closer == ";" and not arguments and _may_be_alias(lead):
             if "=" in lead or "typedef" in lead:
-                found.aliases.append(lead[-_MOST_HEAD_CHARACTERS:])
+                found.aliases.append((namespaces.scope, lead[-_MOST_HEAD_CHARACTERS:]))
+                namespaces.note_alias(lead)
         elif closer == "}":
             namespaces.close(1, position)
         elif closer == "{" and not arguments and _OPENS_SCOPE.search(lead):
@@ -217,7 +230,8 @@ def scan(text: str, also_macros: Container[str] = (), *, declarations: bool = Fa
                 calls[-1] = (*calls[-1][:3], True)
                 owner = calls[-1][2]
             else:
-                found.classes.extend(_CLASS_NAME.findall(lead[-_MOST_HEAD_CHARACTERS:])[-1:])
+                for name in _CLASS_NAME.findall(lead[-_MOST_HEAD_CHARACTERS:])[-1:]:
+                    found.classes.append((namespaces.scope, name))
             if closer == "{":
                 position, plain_from = _after_body(text, position, plain_from)
         if owner is not None and header and len(header[2]) <= _MOST_PARAMETER_CHARACTERS:
@@ -244,13 +258,18 @@ class _Namespaces:
         self._changes = changes
         self._open = [""]
         self._closed_too_many = False
+        self._aliases: dict[str, str] = {}
+
+    @property
+    def scope(self) -> str:
+        return self._open[-1]
 
     @property
     def is_balanced(self) -> bool:
         return len(self._open) == 1 and not self._closed_too_many
 
     def open(self, lead: str, offset: int, *, is_sure: bool) -> None:
-        scope = self._open[-1]
+        scope = self.scope
         # `extern "C" {` has braces too, and changes no name.
         if opener := _NAMESPACE.search(lead):
             name = "".join(opener[2].split())
@@ -264,6 +283,27 @@ class _Namespaces:
         self._closed_too_many |= count >= len(self._open)
         del self._open[max(1, len(self._open) - count) :]
         self._changes.append((offset, self._open[-1]))
+
+    def note_alias(self, statement: str) -> None:
+        """A name that is given two meanings is left as it is written."""
+        if alias := _NAMESPACE_ALIAS.search(statement):
+            name, target = alias[1], self.spelt_out(alias[2])[:_MOST_SCOPE_CHARACTERS]
+            if self._aliases.setdefault(name, target) != target:
+                self._aliases[name] = name
+
+    def spelt_out(self, qualifier: str) -> str:
+        first, colons, rest = "".join(qualifier.split()).partition("::")
+        return self._aliases.get(first, first) + colons + rest
+
+
+def _may_be_alias(statement: str) -> bool:
+    return "using" in statement or "typedef" in statement or "namespace" in statement
+
+
+def _brackets_name(word_before: str, brackets: str, text: str, end: int) -> bool:
+    """Whether they hold a function's name, and stand between its type and its parameters."""
+    is_after_type = word_before in ("", "void") or word_before not in _NOT_FUNCTIONS
+    return is_after_type and text.startswith("(", end) and bool(_BRACKETED_NAME.fullmatch(brackets))
 
 
 def _opens_namespaces_by_macro(text: str, macros: list[tuple[str, str | None, str]]) -> bool:

@@ -27,6 +27,8 @@ class CppType(NamedTuple):
     declarator: str = ""
     """Such as `&`, or `*const`."""
     is_qualified: bool = False
+    is_foreign: bool = False
+    """Whether it was written outside the file at hand, whose aliases then do not apply."""
 
 
 UNREAD = CppType("")
@@ -44,6 +46,8 @@ class Alias(NamedTuple):
     parameters: tuple[str, ...]
     """Those of an alias template."""
     target: CppType
+    scope: str = ""
+    """The namespaces around it, as in `::lamp::native`."""
 
 
 @lru_cache(maxsize=16384)
@@ -66,10 +70,13 @@ def read_type(text: str) -> CppType:
 
 
 _USING = re.compile(r"(?:\btemplate\s*<([^<>]*)>\s*)?\busing\s+(\w+)\s*=(.*)", re.DOTALL)
+_NAMESPACE = re.compile(r"\bnamespace\s+(\w+)\s*=")
 
 
 def read_alias(statement: str) -> tuple[str, Alias] | None:
-    """Of a `using` or `typedef`, without its semicolon."""
+    """Of a `using`, a `typedef` or a namespace alias, without its semicolon."""
+    if namespace := _NAMESPACE.search(statement):
+        return namespace[1], Alias((), UNREAD)
     if using := _USING.search(statement):
         parameters = tuple(re.findall(r"(\w+)\s*(?:=[^,]*)?(?:,|$)", using[1] or ""))
         return using[2], Alias(parameters, read_type(using[3]))

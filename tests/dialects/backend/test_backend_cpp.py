@@ -177,7 +177,7 @@ def test_a_schema_from_outside_the_project_is_named(tmp_path):
 
 def test_findings_follow_edits_of_the_list_the_schema_and_an_alias(tmp_path):
     files = project("supported: [glow]\n", method(f"{SELF}, Count n"))
-    write(tmp_path, files | {"lantern/count.h": "using Count = int64_t;\n"})
+    write(tmp_path, files | {"lantern/count.h": "namespace lantern { using Count = int64_t; }\n"})
     host = Host(DIALECTS, Settings(torch_version="2.13"))
 
     def differs_after(name, text):
@@ -186,8 +186,8 @@ def test_findings_follow_edits_of_the_list_the_schema_and_an_alias(tmp_path):
         return "BK042" in [each.rule.code for each in host.check(tmp_path / YAML).diagnostics]
 
     assert not differs_after(YAML, files[YAML])
-    assert differs_after("lantern/count.h", "using Count = int;\n")
-    assert not differs_after("lantern/count.h", "using Count = int64_t;\n")
+    assert differs_after("lantern/count.h", "namespace lantern { using Count = int; }\n")
+    assert not differs_after("lantern/count.h", "namespace lantern { using Count = int64_t; }\n")
     assert differs_after(YAML, HEAD + "supported: [glow.pair]\n")
     assert not differs_after(ATEN, NATIVE.replace("Tensor other, ", ""))
 

@@ -113,6 +113,26 @@ def test_each_kind_of_function_is_compared(path, old, new, marked, said):
     assert said in found[0].message
 
 
+@pytest.mark.parametrize(
+    ("own", "header"),
+    [
+        ("namespace n = at::native;", ""),
+        ("", "namespace n = at::native;"),
+        ("", "#define n at::native"),
+    ],
+)
+def test_a_kernel_may_be_defined_through_another_name_for_its_namespace(path, own, header):
+    others = {"Halo.cpp": own + HALO.replace("halo", "n::halo"), "Names.h": header}
+    assert check(path, cpp=CPP.replace(HALO, ""), others=others) == []
+
+
+def test_one_files_alias_does_not_reach_into_the_types_of_another(path):
+    yaml = "- func: aura(Tensor[] all) -> ()\n- func: beam(Tensor[] all) -> ()\n"
+    aura = "namespace at::native { void aura(TensorList all) {} }"
+    others = {"Aura.cpp": "using Tensor = int;" + aura}
+    assert check(path, yaml, aura.replace("aura", "beam"), others) == []
+
+
 def test_a_namesake_in_a_partial_copy_is_not_taken_for_the_kernel(path):
     yaml = YAML + "".join(f"- func: absent_{n}(Tensor self) -> Tensor\n" for n in range(40))
     assert check(path, yaml, CPP.replace("Tensor halo", "static Tensor halo")) == []

@@ -74,7 +74,7 @@ def _compared(
     for binding in bindings:
         function = _only_function(binding.bound.name, binding.bound.span.start, visible, comparison)
         owner = binding.bound.name.split("::")[-2:-1]
-        if function is None and any(map(visible.index.has_class, owner)):
+        if function is None and any(map(visible.index.classes, owner)):
             continue  # The body of a class is not read.
         found = [
             function and _mismatch(function, site.registration, comparison, is_stable)

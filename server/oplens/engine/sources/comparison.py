@@ -56,7 +56,7 @@ class Comparison:
         header = header or self.index.header(definition)
         if header is None:
             return None
-        types = self._shared.seen_in(definition.path, header.template_parameters or ())
+        types = self._shared.seen_by(definition, header)
         return Function(definition, header, types)
 
     def mismatches(
@@ -170,8 +170,11 @@ class Comparison:
         return f"it is in {where}, where {self._origin} gives {quoted(wanted[2:])}"
 
     def _is_unsure(self, scope: str, definition: Definition) -> bool:
-        """A macro may name a namespace, and a fragment may be included inside one."""
+        """A macro or an alias may name a namespace, and a fragment may be included inside one."""
         self.consulted.update(scope.split("::"))
+        outermost = definition.qualifier.partition("::")[0]
+        if outermost and self.index.is_stand_in(outermost, definition.path):
+            return True
         return definition.path.suffix in _INCLUDED_SUFFIXES or any(
             part == UNKNOWN or self.index.has_macro(part) or (part.isupper() and "_" in part)
             for part in scope.split("::")

@@ -30,7 +30,7 @@ class Definition(NamedTuple):
 
     name: str
     qualifier: str
-    """As written, such as `Lamp::`, or empty. Namespaces around the function do not count."""
+    """Such as `Lamp::`, or empty. Namespaces around the function do not count."""
     path: Path
     span: Span
     """Of the name or, if a macro makes the function, of the macro's name in the call."""
@@ -195,13 +195,14 @@ class CppIndex(SourceIndex):
         return self._branches[definition]
 
     def aliases_in(self, path: Path | str) -> Mapping[str, list[Alias]]:
-        """What the file's `using` and `typedef` statements give each name."""
+        """What the file's `using`, `typedef` and namespace aliases give each name."""
         path = str(path)
         if path not in self._aliases:
             table = self._aliases[path] = {}
             statements = self._scans[path].aliases if path in self._scans else []
-            for name, alias in filter(None, map(read_alias, dict.fromkeys(statements))):
-                table.setdefault(name, []).append(alias)
+            for scope, statement in dict.fromkeys(statements):
+                if named := read_alias(statement):
+                    table.setdefault(named[0], []).append(named[1]._replace(scope=scope))
         return self._aliases[path]
 
     def shared_aliases(self, name: str) -> list[Alias]:
@@ -211,8 +212,15 @@ class CppIndex(SourceIndex):
             {alias: None for path in paths for alias in self.aliases_in(path).get(name, ())}
         )
 
-    def has_class(self, name: str) -> bool:
-        return name in self._classes
+    def classes(self, name: str) -> list[str]:
+        """The scope of each class with this name."""
+        return self._classes.get(name, [])
+
+    def is_stand_in(self, name: str, path: Path | str) -> bool:
+        """Whether a macro or an alias may give a name in this file another meaning."""
+        return (
+            name in self._macros or name in self.aliases_in(path) or bool(self.shared_aliases(name))
+        )
 
     def has_macro(self, name: str) -> bool:
         return name in self._macros
@@ -230,7 +238,7 @@ class CppIndex(SourceIndex):
         found: set[tuple[str, object]] = set()
         for path in paths & self._scans.keys():
             scan = self._scans[path]
-            found.update((name, "class") for name in scan.classes)
+            found.update((name, scope) for scope, name in scan.classes)
             found.update((name, "macro") for name, _, _ in scan.macros)
             if not path.endswith(_COMPILED_SUFFIXES):
                 found.update((name, tuple(each)) for name, each in self.aliases_in(path).items())
@@ -249,28 +257,34 @@ class CppIndex(SourceIndex):
     @cached_property
     def _shared_digest(self) -> str:
         macros = sorted(self.macros_in(self._scans.keys()).items())
-        return digest(macros, sorted(self._shared_statements), sorted(self._classes))
+        return digest(macros, sorted(self._shared_statements), self._classes)
 
     @cached_property
     def _shared_statements(self) -> list[tuple[str, str]]:
         return [
-            (path, ";".join(scan.aliases))
+            (path, ";".join(chain.from_iterable(scan.aliases)))
             for path, scan in self._scans.items()
             if scan.aliases and not path.endswith(_COMPILED_SUFFIXES)
         ]
 
     @cached_property
-    def _classes(self) -> set[str]:
-        return {name for scan in self._scans.values() for name in scan.classes}
+    def _classes(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for scope, name in sorted({each for scan in self._scans.values() for each in scan.classes}):
+            found.setdefault(name, []).append(scope)
+        return found
 
     def might_define(self, name: str) -> bool:
-        """Whether a macro that we cannot follow could make this name, so that silence is best.
+        """Whether a macro or an alias that we cannot follow could hide this name's definition.
 
         It says nothing of what `definitions` and `calls` find: ask those first.
         """
         names, parts = self._unsure
         if name in names or name in self._macros:
             return True
+        for qualifier, path in self.outline(name):
+            if qualifier and self.is_stand_in(qualifier.partition("::")[0], path):
+                return True
         words = name.split("_")[:32]
         return any(
             "_".join(words[start:end]) in parts

@@ -62,10 +62,9 @@ def rewrite(function: Function, signature: Signature) -> list[Edit]:
     is_returned = not signature.returns or function.types.may_be(header.returns, signature.returns)
     if header.returns_span and not is_returned:
         returns = _spelt(signature.returns, header)
-        name_start = function.definition.span.start - len(function.definition.qualifier)
-        # In `Bulb &glow(`, only the `&` parts the type from the name.
-        touches_name = header.returns_span.end == name_start and not returns.endswith(("&", "*"))
-        edits.append(Edit(header.returns_span, returns + " " * touches_name, path))
+        if header.returns_touch_name and not returns.endswith(("&", "*")):
+            returns += " "
+        edits.append(Edit(header.returns_span, returns, path))
     if header.parameters is not None:
         text = _parameter_list(function, header.parameters, signature)
         if text != header.list_text:

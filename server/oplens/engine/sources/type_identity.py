@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import lru_cache
+from itertools import product
 
-from oplens.engine.sources.index import CppIndex
+from oplens.engine.sources.index import CppIndex, Definition
+from oplens_grammar.cpp.headers import Header
+from oplens_grammar.cpp.scanner import ANONYMOUS
 from oplens_grammar.cpp.types import UNREAD, Alias, CppType, read_type
 
 _STANDARD_TYPES = frozenset(
@@ -33,41 +36,44 @@ class Vocabulary:
 
 
 class Types:
-    """The types that one source file sees.
+    """The types that one function sees.
 
     Includes are not followed. The file's own alias wins, then the vocabulary, and otherwise any
-    header's may be meant. A name that nothing explains may be any type.
+    header's may be meant. An alias or a class in a namespace apart from the function's settles
+    nothing. A name that nothing explains may be any type.
     """
 
     def __init__(self, index: CppIndex, vocabulary: Vocabulary) -> None:
         self._index, self._vocabulary = index, vocabulary
+        self._scope = "::"
+        """With `::` at both ends."""
         self._own: Mapping[str, list[Alias]] = {}
-        self._answers: dict[tuple[CppType, str], bool] = {}
-        """For types that the file adds nothing to, so that all files share them."""
+        self._answers: dict[tuple[CppType, str, str], bool] = {}
+        """By scope, for types that no one file adds anything to, so that all files share them."""
         self.consulted: set[str] = set()
         """The names whose meaning was sought in other files."""
 
-    def seen_in(self, path: Path, template_parameters: tuple[str, ...]) -> Types:
-        own = self._index.aliases_in(path)
-        template_parameters = tuple({*template_parameters} - self._vocabulary.template_classes)
-        if not (own or template_parameters):
-            return self
+    def seen_by(self, definition: Definition, header: Header) -> Types:
         types = Types(self._index, self._vocabulary)
-        types._own = {**own, **{name: [Alias((), UNREAD)] for name in template_parameters}}
+        types._scope = f"{_named(header.scope)}::{definition.qualifier}"
+        unknown = {*(header.template_parameters or ())} - self._vocabulary.template_classes
+        own = self._index.aliases_in(definition.path)
+        types._own = {**own, **{name: [Alias((), UNREAD)] for name in unknown}}
         types._answers, types.consulted = self._answers, self.consulted
         return types
 
     def may_be(self, written: CppType, wanted: str) -> bool:
         """As the type of a parameter or a result, where an outermost `const` does not count."""
+        key = written, wanted, self._scope
         is_shared = not (self._own and self._uses_own(written))
-        answer = self._answers.get((written, wanted)) if is_shared else None
+        answer = self._answers.get(key) if is_shared else None
         if answer is None:
             answer = any(
-                self._may_be(written, read_type(each), is_outermost=True, depth=0)
+                self._may_be(written, _foreign(read_type(each)), is_outermost=True, depth=0)
                 for each in wanted.split(" | ")
             )
             if is_shared:
-                self._answers[written, wanted] = answer
+                self._answers[key] = answer
         return answer
 
     def _uses_own(self, type_: CppType) -> bool:
@@ -76,11 +82,8 @@ class Types:
     def _may_be(self, written: CppType, wanted: CppType, *, is_outermost: bool, depth: int) -> bool:
         if depth > _MOST_ALIASES_DEEP:
             return True
-        pairs = (
-            (one, other)
-            for one in self._meanings(written, (), sees_file=True)
-            for other in self._meanings(wanted, (), sees_file=False)
-        )
+        pairs: Iterable[tuple[CppType, CppType]]
+        pairs = product(self._meanings(written), self._meanings(wanted))
         if self._vocabulary.decays:
             pairs = ((_decayed(one), _decayed(other)) for one, other in pairs)
         elif is_outermost:
@@ -101,18 +104,16 @@ class Types:
             for one, other in zip(written.arguments, wanted.arguments, strict=False)
         )
 
-    def _meanings(
-        self, type_: CppType, inside: tuple[str, ...], *, sees_file: bool
-    ) -> Iterator[CppType]:
+    def _meanings(self, type_: CppType, inside: tuple[str, ...] = ()) -> Iterator[CppType]:
         """With the outermost name resolved. `inside` are the aliases that led here."""
         name = type_.name
         unknown = UNREAD._replace(declarator=type_.declarator)
         if len(inside) > _MOST_ALIASES_DEEP:
             yield unknown
             return
-        own = self._own.get(name, []) if sees_file and name not in inside else []
+        own = [] if type_.is_foreign or name in inside else self._own.get(name, [])
         shared = []
-        if type_.is_qualified or not own:
+        if type_.is_qualified or not any(self._lies_in(_named(each.scope)) for each in own):
             if target := self._vocabulary.aliases.get(name) or _STANDARD_ALIASES.get(name):
                 shared = [Alias(("T",), read_type(target))]
             elif name in _STANDARD_TYPES or name in self._vocabulary.classes or name.isdigit():
@@ -120,16 +121,31 @@ class Types:
             else:
                 self.consulted.add(name)
                 shared = [] if name in inside or not name else self._index.shared_aliases(name)
-                if self._index.has_class(name):
+                if classes := self._index.classes(name):
                     yield type_
-                elif not shared:
+                if not any(map(self._belongs_to, (*classes, *(each.scope for each in shared)))):
                     yield unknown
         if len(own) + len(shared) > _MOST_MEANINGS:
             yield unknown
             return
-        for alias in (*own, *shared):
-            meant = _applied(alias, type_)
-            yield from self._meanings(meant, (*inside, name), sees_file=sees_file and alias in own)
+        for alias in (*own, *(each._replace(target=_foreign(each.target)) for each in shared)):
+            yield from self._meanings(_applied(alias, type_), (*inside, name))
+
+    def _lies_in(self, scope: str) -> bool:
+        return self._scope.startswith(f"{scope}::")
+
+    def _belongs_to(self, scope: str) -> bool:
+        """Every function lies in the global namespace, so that alone ties it to no other file."""
+        return self._lies_in(scope) if scope else self._scope == "::"
+
+
+def _named(scope: str) -> str:
+    return scope.replace(f"::{ANONYMOUS}", "")
+
+
+@lru_cache(maxsize=4096)
+def _foreign(type_: CppType) -> CppType:
+    return type_._replace(arguments=tuple(map(_foreign, type_.arguments)), is_foreign=True)
 
 
 def _applied(alias: Alias, use: CppType) -> CppType:
