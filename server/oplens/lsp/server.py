@@ -16,11 +16,11 @@ def serve() -> int:
 
     from oplens.dialects import DIALECTS
     from oplens.lsp.build import commands
-    from oplens.lsp.handlers import actions, explanations, formatting, reading, rename, stubs
+    from oplens.lsp.handlers import actions, formatting, reading, rename, stubs
     from oplens.lsp.session import Session
 
     session = Session(DIALECTS)
-    for handlers in (reading, commands, actions, formatting, rename, stubs, explanations):
+    for handlers in (reading, commands, actions, formatting, rename, stubs):
         handlers.register(session)
     gc.freeze()
     gc.enable()

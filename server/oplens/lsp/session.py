@@ -56,7 +56,9 @@ class Session:
             self.connection, self.documents, self.folders, problems, self._wake.set
         )
         self._collector = Collector()
-        self.requests = Requests(self.connection, self.documents, self.folders, self._collector)
+        self.requests = Requests(
+            self.connection, self.documents, self.folders, self.sources, self._collector
+        )
         self.builds: Builds = Builds(
             self.connection, self.documents, self.folders, self.publisher.built
         )

@@ -45,23 +45,16 @@ class BuildMessage(NamedTuple):
     severity: Severity
     code: str | None
     source: str
-    related: Sequence[tuple[_SavedRange, str]]
+    related: Sequence[tuple[_SavedRange, str]] = ()
 
 
 def from_generator(diagnostics: Mapping[Path, Sequence[Diagnostic]]) -> Iterator[BuildMessage]:
-    read = cache(_Saved)
-
-    def place(path: Path, span: Span) -> _SavedRange:
-        file = read(path)
-        return _SavedRange(
-            file, *(file.buffer.position(max(0, at - file.mark_length)) for at in span)
-        )
-
     for path, found in diagnostics.items():
-        for rule, span, message, related, _ in found:
-            notes = [(place(each.path or path, each.span), each.message) for each in related]
+        file = _Saved(path)
+        for rule, span, message, *_ in found:
+            ends = (file.buffer.position(max(0, at - file.mark_length)) for at in span)
             yield BuildMessage(
-                place(path, span), message, rule.severity, rule.code, "oplens", notes
+                _SavedRange(file, *ends), message, rule.severity, rule.code, "oplens"
             )
 
 

@@ -13,17 +13,18 @@ from pathlib import Path
 from oplens.engine.build.builder import Event, Failed, Log, Progress, Result, Skipped, Written
 from oplens.engine.build.compiler_output import CompilerOutput, fraction_done, plain
 from oplens.engine.build.driver_builder import UP_TO_DATE, Builder
+from oplens.engine.build.snapshots import digest_of
 from oplens.engine.dialect.dialect import AnyDialect
 from oplens.engine.errors import UserError
 from oplens.engine.lint.diagnostics import Severity
 from oplens.lsp.build.findings import BuildFindings, from_compiler, from_generator
-from oplens.lsp.build.freshness import first_unsaved, saved_state
 from oplens.lsp.build.progress import BuildProgress, impact
 from oplens.lsp.build.status import BuildStatus, State
 from oplens.lsp.state.folders import Folder
 from oplens.lsp.wire.protocol import Connection
 from oplens.lsp.wire.uris import real_path
 from oplens_codegen import processes
+from oplens_grammar.text import BOM
 
 _log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ class Job:
         self._preparing: asyncio.Task[None] | None = None
         self._built_with = folder.build
         self._generated_from: dict[str | None, str] = {}
-        """The `saved_state` of each operator's last build. None stands for all the others."""
+        """The `_saved_state` of each operator's last build. None stands for all the others."""
         self._was_started = False
         self._last_outcome: _Outcome = "idle", ""
         self._command_failure: _Outcome | None = None
@@ -74,8 +75,13 @@ class Job:
         return states.get(operator, states.get(None)) == self._saved_state()
 
     def plea_to_save(self) -> str | None:
-        if path := first_unsaved(self._inputs(), self.folder.workspace):
-            return f"the generated code is out of date; save {path.name} first"
+        files = self.folder.workspace.files
+        for path in self._inputs():
+            # Editors drop a byte-order mark and even out line ends, and neither is a change.
+            if path in files.open:
+                shown = files.buffer(path).text.removeprefix(BOM)
+                if shown.splitlines() != _saved_text(path).splitlines():
+                    return f"the generated code is out of date; save {path.name} first"
         return None
 
     def look_around(self) -> None:
@@ -159,7 +165,7 @@ class Job:
         return [self.path]
 
     def _saved_state(self) -> str:
-        return saved_state(self._inputs(), self.folder.build.options)
+        return digest_of([self.folder.build.options, *map(_saved_text, self._inputs())])
 
     def _error_in_dependents(self) -> str | None:
         """The generators that have run need not be those that read the broken file."""
@@ -349,3 +355,9 @@ def _outcome(result: Result) -> _Outcome:
     if isinstance(result, Failed):
         return "failed", result.message
     return "succeeded", impact(result)
+
+
+def _saved_text(path: Path) -> str:
+    with suppress(OSError):
+        return path.read_text("utf-8-sig", errors="replace")
+    return ""

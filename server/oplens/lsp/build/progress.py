@@ -5,8 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 
-from lsprotocol import types
-
 from oplens.engine.build.builder import Written
 from oplens.lsp.wire.progress import Progress
 from oplens.lsp.wire.protocol import Connection
@@ -22,16 +20,8 @@ _MOST_NAMES = 3
 class BuildProgress(Progress):
     def __init__(self, connection: Connection, title: str) -> None:
         super().__init__(connection, "build")
-        self._last: tuple[str, int] = "", 0
         self._lines: list[str] = []
         self.begin(title, cancellable=True)
-
-    def report(self, message: str, fraction: float | None) -> None:
-        # The protocol wants a percentage that never falls.
-        now = message, max(self._last[1], int(100 * (fraction or 0)))
-        if now != self._last:
-            self._last = now
-            self.send(types.WorkDoneProgressReport(message=message, percentage=now[1]))
 
     def log(self, line: str) -> None:
         """Sends lines in batches, so that a flood of output does not hold up requests."""
@@ -39,9 +29,9 @@ class BuildProgress(Progress):
             asyncio.get_running_loop().call_later(_LOG_PAUSE_SECONDS, self._flush)
         self._lines.append(line)
 
-    def end(self, message: str) -> None:
+    def end(self, message: str | None = None) -> None:
         self._flush()
-        self.send(types.WorkDoneProgressEnd(message=message))
+        super().end(message)
 
     def _flush(self) -> None:
         lines, self._lines = self._lines, []

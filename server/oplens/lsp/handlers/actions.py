@@ -19,10 +19,10 @@ from oplens.engine.sources.sources import is_source
 from oplens.lsp.build.commands import SHOW_GENERATED
 from oplens.lsp.handlers import edit_commands, signature_change, stubs
 from oplens.lsp.session import Session
-from oplens.lsp.state.requests import Reach, Request
+from oplens.lsp.state.requests import Reach, Request, Wait
 from oplens.lsp.wire.diagnostics import to_diagnostic
 from oplens.lsp.wire.uris import file_path
-from oplens.lsp.wire.workspace_edits import file_creation, workspace_edit
+from oplens.lsp.wire.workspace_edits import creates_files, file_creation, workspace_edit
 from oplens_grammar.text import Span
 
 QUICK_FIX = "quickfix"
@@ -43,7 +43,7 @@ def register(session: Session) -> None:
             code_action_kinds=[QUICK_FIX, stubs.ACTION_KIND, REFACTOR, "source.fixAll", FIX_ALL]
         ),
         reach=Reach.ALL_CPP,
-        waits=True,
+        wait=Wait.FIRST_SCAN,
     )
 
 
@@ -100,8 +100,7 @@ class _Actions:
         self._builds = session.builds
         self._fetches = session.fetches
         self._request = request
-        edits = self._supports("workspace.workspace_edit")
-        self._creates_files = bool(edits) and "create" in (edits.resource_operations or ())
+        self._creates_files = creates_files(session.connection)
         analysis = request.workspace.analysis(request.path)
         assert analysis
         self._analysis = analysis

@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from oplens.engine.dialect.code_files import is_code
 from oplens.engine.ide.features import Completion, ItemKind
-from oplens.lsp.state.requests import Reach, Request, Requests
+from oplens.lsp.state.requests import Reach, Request, Requests, Wait
 from oplens.lsp.wire.markup import markup
 from oplens.lsp.wire.protocol import Connection
 from oplens_grammar.text import LINE_END
@@ -46,7 +46,7 @@ class Completer:
             self._complete,
             _OPTIONS,
             reach=Reach.CLAIMED_CODE,
-            waits=True,
+            wait=Wait.FIRST_SCAN,
         )
 
     def resolve(self, item: types.CompletionItem) -> types.CompletionItem:

@@ -1,37 +1,55 @@
-"""The requests that read a document and change nothing."""
+"""The requests that only read."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
 from lsprotocol import types
 
+from oplens.engine.dialect.settings_reader import all_rules
 from oplens.engine.ide.features import Fold
+from oplens.engine.lint.rule_docs import rule_markdown
 from oplens.lsp.handlers.completion import Completer
 from oplens.lsp.handlers.symbols import document_symbols, workspace_symbols
 from oplens.lsp.handlers.tokens import Painter
 from oplens.lsp.session import Session
-from oplens.lsp.state.requests import Reach, Request, Requests, Waiting
+from oplens.lsp.state.requests import Reach, Request, Wait
 from oplens.lsp.wire.long_answers import JsonList
 from oplens.lsp.wire.markup import markup
 from oplens.lsp.wire.ranges import LineIndex, to_range
+
+EXPLAIN = "oplens.explainRule"
 
 
 def register(session: Session) -> None:
     requests = session.requests
     session.handle(types.COMPLETION_ITEM_RESOLVE, Completer(requests, session.connection).resolve)
     session.handle(types.WORKSPACE_SYMBOL, partial(workspace_symbols, session))
+    session.connection.on_command(EXPLAIN, partial(_explain, session))
     Painter(requests)
-    requests.handle(types.TEXT_DOCUMENT_HOVER, _hover, reach=Reach.ALL_CPP, waits=True)
-    requests.handle(types.TEXT_DOCUMENT_DEFINITION, _definitions, reach=Reach.ALL_CPP, waits=True)
-    session.connection.feature(types.TEXT_DOCUMENT_REFERENCES)(partial(_find_references, requests))
+    requests.handle(types.TEXT_DOCUMENT_HOVER, _hover, reach=Reach.ALL_CPP, wait=Wait.FIRST_SCAN)
+    requests.handle(
+        types.TEXT_DOCUMENT_DEFINITION, _definitions, reach=Reach.ALL_CPP, wait=Wait.FIRST_SCAN
+    )
+    requests.handle(
+        types.TEXT_DOCUMENT_REFERENCES,
+        _references,
+        reach=Reach.CLAIMED_CODE,
+        wait=Wait.CURRENT_INDEXES,
+    )
     requests.handle(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, _highlights)
     requests.handle(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, document_symbols)
     requests.handle(types.TEXT_DOCUMENT_FOLDING_RANGE, _folds)
     requests.handle(types.TEXT_DOCUMENT_INLAY_HINT, _hints)
+
+
+def _explain(session: Session, arguments: Sequence[object]) -> str | None:
+    """A rule's page, for editors that link to it from a diagnostic."""
+    wanted = (rule for rule in all_rules(session.dialects) if rule.code in arguments[:1])
+    return next(map(rule_markdown, wanted), None)
 
 
 def _hover(request: Request, params: types.HoverParams) -> types.Hover | None:
@@ -45,13 +63,6 @@ def _hover(request: Request, params: types.HoverParams) -> types.Hover | None:
 def _definitions(request: Request, params: types.DefinitionParams) -> list[types.Location]:
     found = request.features.definitions(request.offset(params.position))
     return [request.documents.location(*each) for each in found]
-
-
-def _find_references(
-    requests: Requests, params: types.ReferenceParams
-) -> Waiting[list[types.Location] | None]:
-    uri, work = params.text_document.uri, partial(_references, params=params)
-    return (yield from requests.answer_when_indexed(uri, work, reach=Reach.CLAIMED_CODE))
 
 
 def _references(request: Request, params: types.ReferenceParams) -> list[types.Location]:

@@ -22,18 +22,14 @@ def register(session: Session) -> None:
 
 
 def _answer(session: Session, handler: Callable[[Request, Any], object], params: Any) -> object:
-    def work(request: Request) -> object:
-        try:
-            return handler(request, params)
-        except UserError as error:
-            return error
-
     # Edits to a closed file carry no version, so they must fit what is on disk now.
     session.refresh()
-    answer = session.requests.answer(params.text_document.uri, work)
-    if isinstance(answer, UserError):
-        raise JsonRpcInvalidParams(f"Cannot rename: {answer}")
-    return answer
+    try:
+        return session.requests.answer(
+            params.text_document.uri, lambda request: handler(request, params), may_refuse=True
+        )
+    except UserError as error:
+        raise JsonRpcInvalidParams(f"Cannot rename: {error}") from None
 
 
 def _prepare(request: Request, params: types.PrepareRenameParams) -> types.Range | None:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
@@ -19,8 +18,6 @@ from oplens.lsp.wire.workspace_edits import workspace_edit
 from oplens_grammar.text import Span
 
 CHANGE_SIGNATURE = "oplens.changeSignature"
-
-_T = TypeVar("_T")
 
 
 def register(session: Session) -> None:
@@ -42,33 +39,27 @@ async def _execute(session: Session, arguments: Sequence[object]) -> None:
         case _:
             raise JsonRpcInvalidParams("Expected the arguments that came with the code action")
 
-    def with_change(work: Callable[[Request, SignatureChange], _T]) -> _T | None:
-        """None after telling the user why."""
-
-        def find(request: Request) -> _T | UserError | None:
-            is_current = request.document and request.document.version == version
-            if is_current and 0 <= offset <= len(request.buffer.text):
-                for change in request.features.signature_changes(Span(offset, offset)):
-                    if change.title == title:
-                        try:
-                            return work(request, change)
-                        except UserError as error:
-                            return error
+    def find(request: Request) -> SignatureChange | None:
+        is_current = request.document and request.document.version == version
+        if not (is_current and 0 <= offset <= len(request.buffer.text)):
             return None
+        changes = request.features.signature_changes(Span(offset, offset))
+        return next((each for each in changes if each.title == title), None)
 
-        answer = session.requests.answer(uri, find)
-        if answer is None or isinstance(answer, UserError):
-            reason = answer or "the file has changed since this was offered; ask for it again"
-            session.connection.pop_up(f"Cannot change the signature: {reason}")
-            return None
-        return answer
+    def carry_out(request: Request) -> bool:
+        change = find(request)
+        return change is not None and _carry_out(request, change)
 
     # Edits to a closed file carry no version, so they must fit what is on disk now.
     session.refresh()
-    if chosen := with_change(lambda _, change: change):
-        session.sources.index(chosen.roots)
-        await session.sources.catch_up()
-        with_change(_carry_out)
+    try:
+        if chosen := session.requests.answer(uri, find):
+            session.sources.index(chosen.roots)
+            await session.sources.catch_up()
+        if not (chosen and session.requests.answer(uri, carry_out, may_refuse=True)):
+            raise UserError("the file has changed since this was offered; ask for it again")
+    except UserError as error:
+        session.connection.pop_up(f"Cannot change the signature: {error}")
 
 
 def _carry_out(request: Request, change: SignatureChange) -> bool:

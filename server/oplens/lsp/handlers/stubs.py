@@ -24,7 +24,7 @@ from oplens.lsp.session import Session
 from oplens.lsp.state.requests import Request
 from oplens.lsp.wire.ranges import position_in, to_offset, to_range
 from oplens.lsp.wire.uris import file_path, stand_in_path
-from oplens.lsp.wire.workspace_edits import file_creation, workspace_edit
+from oplens.lsp.wire.workspace_edits import creates_files, file_creation, workspace_edit
 from oplens_codegen.insertion import insertions
 from oplens_codegen.stubs import Definition
 from oplens_grammar.cpp.scanner import scan
@@ -119,7 +119,9 @@ class _Commands:
             return
         if (yaml := file_path(uri)) is None:
             self._say("Save this file first: the stubs go beside it")
-        elif self._client_creates_files():
+        elif self._connection.capability("workspace.apply_edit") and creates_files(
+            self._connection
+        ):
             self._create_in_client(self._free_path(stub.path_from(yaml)), stub.source.text)
         else:
             self._create_on_disk(self._free_path(stub.path_from(yaml)), stub.source.text)
@@ -142,20 +144,14 @@ class _Commands:
 
     def _asked(self, uri: str, operator: str | types.Position) -> _Asked | None:
         """None after telling the user why there is no stub."""
-
-        def work(request: Request) -> _Asked | str:
-            try:
-                return _Asked(_stub_in(request, operator), request)
-            except UserError as error:
-                return str(error)
-
-        if self._documents.get(uri) is None and (path := file_path(uri)):
-            answer = self._requests.answer_for(path, work)
-        else:
-            answer = self._requests.answer(uri, work)
-        if isinstance(answer, _Asked):
-            return answer
-        self._say(f"No stubs: {answer or 'this file cannot be read as operator YAML'}")
+        target = uri if self._documents.get(uri) else file_path(uri) or uri
+        try:
+            if asked := self._requests.answer(target, partial(_stub_in, operator), may_refuse=True):
+                return asked
+            reason = "this file cannot be read as operator YAML"
+        except UserError as error:
+            reason = str(error)
+        self._say(f"No stubs: {reason}")
         return None
 
     def _missing(self, asked: _Asked, found: dict[Definition, Location]) -> Stub | None:
@@ -198,11 +194,6 @@ class _Commands:
             return
         tell = partial(self._say, f"Added stubs to {names}", types.MessageType.Info)
         apply_edit(self._connection, edit, f"Add stubs to {names}", tell)
-
-    def _client_creates_files(self) -> bool:
-        supports = self._connection.capability
-        operations = supports("workspace.workspace_edit.resource_operations") or ()
-        return bool(supports("workspace.apply_edit")) and "create" in operations
 
     def _free_path(self, wanted: Path) -> Path:
         taken = self._created | {document.path for document in self._documents}
@@ -261,12 +252,12 @@ def _target(arguments: Sequence[object]) -> tuple[str, Buffer, types.Position]:
     raise JsonRpcInvalidParams("Expected the C++ file's `uri`, `text` and `position` last")
 
 
-def _stub_in(request: Request, operator: str | types.Position) -> Stub:
+def _stub_in(operator: str | types.Position, request: Request) -> _Asked:
     if isinstance(operator, types.Position):
         symbol = request.operator_at(operator)
         if symbol is None:
             raise UserError("there is no operator at the cursor")
         operator = symbol.name + symbol.detail
     if stub := request.features.stub(operator):
-        return stub
+        return _Asked(stub, request)
     raise UserError(f"no operator `{operator}`")

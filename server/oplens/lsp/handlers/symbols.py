@@ -56,8 +56,8 @@ def workspace_symbols(
     session: Session, params: types.WorkspaceSymbolParams
 ) -> list[types.SymbolInformation]:
     work = partial(_matches, "".join(params.query.lower().split()))
-    found = [session.requests.answer(document.uri, work) for document in session.documents]
-    found += [session.requests.answer_for(path, work) for path in _closed_files(session)]
+    targets: list[str | Path] = [*(each.uri for each in session.documents), *_closed_files(session)]
+    found = [session.requests.answer(each, work) for each in targets]
     matches = sorted((m for each in found for m in each or ()), key=lambda match: match.rank)
     return [match.information for match in matches[:MAX_MATCHES]]
 

@@ -10,8 +10,6 @@ from pathlib import Path
 from time import perf_counter, time_ns
 from typing import TypeVar
 
-from lsprotocol import types
-
 from oplens.engine.sources.listing import list_sources
 from oplens.engine.sources.readers import Facts, Reader, Scanned, SourceIndex, scan_file
 from oplens.engine.sources.scans import KeptFacts
@@ -31,6 +29,7 @@ _POLL_SECONDS = 3.0
 # Watchers miss a folder that is moved, and sources outside the workspace.
 _POLL_SECONDS_IF_WATCHED = 30.0
 _STEP_SECONDS = 0.002
+_REPORTED_SHARE = 0.1
 _BYTES_WORTH_A_PROCESS = 256 * 1024
 
 _Index = TypeVar("_Index", bound=SourceIndex)
@@ -139,7 +138,7 @@ class BackgroundSources(Sources):
             self._due.set()
 
     async def _update(self, tree: _Tree) -> None:
-        progress = _Progress(self._connection, "index")
+        progress = Progress(self._connection, "index")
         try:
             if tree.look_at_disk:
                 tree.look_at_disk = False
@@ -155,9 +154,9 @@ class BackgroundSources(Sources):
                 self.unread.discard(tree.files)
                 self._on_change()
         finally:
-            progress.send(types.WorkDoneProgressEnd())
+            progress.end()
 
-    async def _read_disk(self, tree: _Tree, progress: _Progress) -> None:
+    async def _read_disk(self, tree: _Tree, progress: Progress) -> None:
         reader, began = tree.files.kind.reader, time_ns()
         stamps = await asyncio.to_thread(_stamps, tree.files)
         is_first = tree.kept is None
@@ -165,7 +164,7 @@ class BackgroundSources(Sources):
         changed = kept.outdated(stamps)
         large = sum(size_in(stamps[path]) for path in changed) > _BYTES_WORTH_A_PROCESS
         if large or (stamps and is_first):
-            progress.start(len(changed), "Python" if ".py" in reader.suffixes else "C++")
+            progress.begin("Indexing Python" if ".py" in reader.suffixes else "Indexing C++")
         scans = await _scan_in_worker(reader, changed, progress) if large else {}
         if left := [path for path in changed if path not in scans]:
             scans |= await asyncio.to_thread(lambda: {p: scan_file(p, [reader]) for p in left})
@@ -198,17 +197,20 @@ def _kept_facts(tree: Tree) -> KeptFacts:
 
 
 async def _scan_in_worker(
-    reader: Reader, paths: Sequence[str], progress: _Progress
+    reader: Reader, paths: Sequence[str], progress: Progress
 ) -> dict[str, Scanned]:
     """There is just one, which leaves a core for requests even on a small machine."""
     scans: dict[str, Scanned] = {}
+    reported = 0.0
     try:
         worker = Process(worker_command(), takes_input=True)
         try:
             worker.give_input(job([reader], [(path, [0]) for path in paths]))
             while (line := await worker.read_line()) is not None:
                 scans.update(printed_scans(line))
-                progress.report(len(scans))
+                if (done := len(scans) / len(paths)) >= reported + _REPORTED_SHARE:
+                    progress.report(f"{len(scans)}/{len(paths)} files", done)
+                    reported = done
         finally:
             await worker.stop()
     except (OSError, ValueError) as error:
@@ -224,18 +226,3 @@ async def _built(index: SourceIndex, earlier: SourceIndex | None) -> SourceIndex
             await asyncio.sleep(0)
             pause_at = perf_counter() + _STEP_SECONDS
     return index
-
-
-class _Progress(Progress):
-    _total = _percentage = 0
-
-    def start(self, total: int, language: str) -> None:
-        self._total = total
-        self.begin(f"Indexing {language}")
-
-    def report(self, done: int) -> None:
-        percentage = 100 * done // self._total
-        if percentage >= self._percentage + 10:
-            self._percentage = percentage
-            message = f"{done}/{self._total} files"
-            self.send(types.WorkDoneProgressReport(message=message, percentage=percentage))

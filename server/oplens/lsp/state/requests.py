@@ -6,7 +6,6 @@ import logging
 from collections.abc import Awaitable, Callable, Generator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,7 +31,7 @@ _log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 
-Waiting = Generator[tuple[Callable[[], Awaitable[None]], tuple[()], dict[str, Any]], None, _T]
+_Waiting = Generator[tuple[Callable[[], Awaitable[None]], tuple[()], dict[str, Any]], None, object]
 """A handler that pygls runs at once, and takes up again after each call that it yields."""
 
 
@@ -43,6 +42,14 @@ class Reach(Enum):
     CLAIMED_CODE = auto()
     """Ordinary Python and C++ that mentions operators."""
     ALL_CPP = auto()
+
+
+class Wait(Enum):
+    """When a handler that has read an index runs again, so its first run must change nothing."""
+
+    FIRST_SCAN = auto()
+    """In code, once an index that is awaited has been read for the first time."""
+    CURRENT_INDEXES = auto()
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Request:
     documents: Documents
     client: Connection
     document: Document | None
-    """None only for a closed file that `Requests.answer_for` was asked about."""
+    """None for a file on disk."""
 
     def offset(self, position: types.Position) -> int:
         return to_offset(self.buffer, position, self.documents.encoding)
@@ -74,15 +81,6 @@ class Request:
         return at_cursor or features.operator_at(self.buffer.line_at(offset))
 
 
-def _with_trees(
-    work: Callable[[Request], _T], request: Request
-) -> tuple[_T, set[Tree], BackgroundSources]:
-    sources = request.workspace.sources
-    assert isinstance(sources, BackgroundSources)
-    with sources.recording() as asked:
-        return work(request), asked, sources
-
-
 def _features_in_code(path: Path, workspace: Host) -> Features | None:
     """Those of the dialects that claim the file, and of those whose operators it only names."""
     text = workspace.files.buffer(path).text
@@ -95,14 +93,13 @@ def _features_in_code(path: Path, workspace: Host) -> Features | None:
     return SharedFeatures(parts) if parts else None
 
 
+@dataclass
 class Requests:
-    def __init__(
-        self, connection: Connection, documents: Documents, folders: Folders, collector: Collector
-    ) -> None:
-        self._connection = connection
-        self._documents = documents
-        self._folders = folders
-        self._collector = collector
+    connection: Connection
+    documents: Documents
+    folders: Folders
+    sources: BackgroundSources
+    collector: Collector
 
     def handle(
         self,
@@ -111,89 +108,70 @@ class Requests:
         options: object = None,
         *,
         reach: Reach = Reach.OWN_FILES,
-        waits: bool = False,
+        wait: Wait | None = None,
     ) -> None:
-        """Registers `handler(request, params)` for a method whose params name a document.
-
-        With `waits`, the answer follows the first scan of an index that is awaited.
-        """
+        """Registers `handler(request, params)` for a method whose params name a document."""
 
         def at_once(params: Any) -> object:
             return self.answer(params.text_document.uri, lambda r: handler(r, params), reach=reach)
 
-        def once_scanned(params: Any) -> Waiting[object]:
-            uri, work = params.text_document.uri, lambda request: handler(request, params)
-            return (yield from self.answer_when_indexed(uri, work, reach=reach, only_first=True))
+        def once_indexed(params: Any) -> _Waiting:
+            waited_for: set[Tree] = set()
+            document = self.documents.get(params.text_document.uri)
+            version = document.version if document else None
+            while True:
+                with self.sources.recording() as asked:
+                    answer = at_once(params)
+                if wait is Wait.FIRST_SCAN:
+                    unread = asked & self.sources.unread
+                    is_in_code = document and is_code(document.path)
+                    asked = {tree for tree in unread if tree.kind.is_awaited and is_in_code}
+                if asked <= waited_for:
+                    return answer
+                waited_for |= asked
+                yield self.sources.catch_up, (), {}
+                if document and document.version != version:
+                    raise JsonRpcContentModified(
+                        "The file changed while its project was being read"
+                    )
 
-        self._connection.feature(method, options)(once_scanned if waits else at_once)
+        self.connection.feature(method, options)(once_indexed if wait else at_once)
 
     def answer(
-        self, uri: str, work: Callable[[Request], _T], *, reach: Reach = Reach.OWN_FILES
-    ) -> _T | None:
-        """None if the file is closed, excluded or not ours, or if `work` fails."""
-        document = self._documents.get(uri)
-        if document is None:
-            return None
-        self._documents.focus(document)
-        return self._run(document.path, document.real_path, document, work, reach)
-
-    def answer_when_indexed(
         self,
-        uri: str,
+        target: str | Path,
         work: Callable[[Request], _T],
         *,
         reach: Reach = Reach.OWN_FILES,
-        only_first: bool = False,
-    ) -> Waiting[_T | None]:
-        """As `answer`. If `work` reads an index, it runs again once the indexes are current.
-
-        So the first run must change nothing. A handler hands this on with `yield from`.
-        """
-        waited_for: set[Tree] = set()
-        document = self._documents.get(uri)
-        version = document.version if document else None
-        while True:
-            found = self.answer(uri, partial(_with_trees, work), reach=reach)
-            if found is None:
-                return None
-            answer, asked, sources = found
-            if only_first:
-                is_in_code = document and is_code(document.path)
-                asked = {t for t in asked & sources.unread if t.kind.is_awaited and is_in_code}
-            if asked <= waited_for:
-                return answer
-            waited_for |= asked
-            yield sources.catch_up, (), {}
-            if document and document.version != version:
-                raise JsonRpcContentModified("The file changed while its project was being read")
-
-    def answer_for(self, path: Path, work: Callable[[Request], _T]) -> _T | None:
-        """The same for a file on disk."""
-        return self._run(path, path, None, work, Reach.OWN_FILES)
-
-    def _run(
-        self,
-        path: Path,
-        resolved: Path,
-        document: Document | None,
-        work: Callable[[Request], _T],
-        reach: Reach,
+        may_refuse: bool = False,
     ) -> _T | None:
-        workspace = self._folders.holding(path, resolved).workspace
+        """`target` is an open document's URI, or a file on disk.
+
+        None if it is closed, excluded or not ours, or if `work` fails. With `may_refuse`, a
+        UserError from `work` is passed on.
+        """
+        if isinstance(target, Path):
+            document, path, resolved = None, target, target
+        elif document := self.documents.get(target):
+            self.documents.focus(document)
+            path, resolved = document.path, document.real_path
+        else:
+            return None
+        workspace, features = self.folders.holding(path, resolved).workspace, None
         try:
-            with self._collector.paused():
-                features = self._features(path, workspace, reach)
-                if features is None:
+            with self.collector.paused():
+                if (features := self._features(path, workspace, reach)) is None:
                     return None
                 buffer = workspace.files.buffer(path)
-                documents, client = self._documents, self._connection
+                documents, client = self.documents, self.connection
                 return work(Request(path, buffer, workspace, features, documents, client, document))
         except UserError:
-            # The publisher shows the same problem, once.
-            return None
+            # The publisher shows a problem with the file itself, once.
+            if features and may_refuse:
+                raise
         except Exception:
             _log.exception("A request about %s failed", path)
-            return None
+        return None
 
     def _features(self, path: Path, workspace: Host, reach: Reach) -> Features | None:
         dialect = workspace.dialect(path)
@@ -208,5 +186,5 @@ class Requests:
         if has_kernels:
             from oplens.engine.ide.source_features import SourceFeatures
 
-            return SourceFeatures(path, workspace, self._folders.paths, own or Features())
+            return SourceFeatures(path, workspace, self.folders.paths, own or Features())
         return own

@@ -10,6 +10,7 @@ from lsprotocol import types
 from oplens.engine.edit.edits import by_path, fitted, in_order
 from oplens.engine.lint.diagnostics import Edit
 from oplens.lsp.state.requests import Request
+from oplens.lsp.wire.protocol import Connection
 from oplens.lsp.wire.ranges import to_range
 from oplens_grammar.text import BOM, Buffer
 
@@ -28,6 +29,10 @@ def workspace_edit(request: Request, edits: Iterable[Edit]) -> types.WorkspaceEd
             for uri, each in changes.items()
         ]
     )
+
+
+def creates_files(client: Connection) -> bool:
+    return "create" in (client.capability("workspace.workspace_edit.resource_operations") or ())
 
 
 def file_creation(texts: Mapping[Path, str]) -> types.WorkspaceEdit:
