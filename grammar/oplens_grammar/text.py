@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, islice
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 BOM = "\ufeff"
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
@@ -33,6 +33,9 @@ class Span(NamedTuple):
 
     def touches(self, offset: int) -> bool:
         return self.start <= offset <= self.end
+
+
+_Placed = TypeVar("_Placed", bound="tuple[Any, ...]")
 
 
 class Position(NamedTuple):
@@ -163,6 +166,12 @@ def meets_any(spans: Iterable[Span]) -> Callable[[Span], bool]:
     starts = [each.start for each in ordered]
     reach = list(accumulate((each.end for each in ordered), max, initial=-1))
     return lambda span: reach[bisect_right(starts, span.end)] >= span.start
+
+
+def item_at(items: Sequence[_Placed], offset: int) -> _Placed | None:
+    """Of sorted tuples that each begin with a span, the last to start, if it holds the offset."""
+    at = bisect_right(items, offset, key=lambda item: item[0].start)
+    return items[at - 1] if at and offset < items[at - 1][0].end else None
 
 
 def line_at(text: str, offset: int) -> Span:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
+from oplens_grammar.python.outline import code_of
 from oplens_grammar.text import Span
-from oplens_grammar.uses.python_outline import code_of
 
 _CALL = re.compile(r"ops\.(?<=\btorch\.ops\.)(?!aten\b)(\w+)\.(\w+)(?:\.([A-Za-z]\w*))?")
 

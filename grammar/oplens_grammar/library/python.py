@@ -5,13 +5,11 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 from oplens_grammar.library.inference import inferred_schema
 from oplens_grammar.library.literals import HOLE
 from oplens_grammar.library.python_marks import DISPATCH_KEYS, FAKES, Marks, marks_in
-from oplens_grammar.library.python_source import DEFINITION, Expression, Source, dotted, end_of
 from oplens_grammar.library.python_values import (
     argument,
     callee_of,
@@ -31,9 +29,10 @@ from oplens_grammar.library.registration import (
     named,
     packed,
 )
+from oplens_grammar.python.guards import expects_failure
+from oplens_grammar.python.outline import Statement, enclosing
+from oplens_grammar.python.source import DEFINITION, Expression, Source, dotted
 from oplens_grammar.text import Span
-from oplens_grammar.uses.python_guards import Guards, enclosing, expects_failure
-from oplens_grammar.uses.python_outline import Statement
 
 _ROW_NAME = re.compile(r"""["'][\w:.]{1,200}["']:\s*\Z""")
 _LIBRARY_CLASS = re.compile(r"(?:.*\.)?(?:(?:Torch\w*)?Library(?:Fragment)?|_scoped_library)")
@@ -65,10 +64,6 @@ class _File:
         self._read_to = 0
         """The end of the last call. Reading those inside it too would take quadratic time."""
 
-    @cached_property
-    def _guards(self) -> Guards:
-        return Guards(self._source.statements)
-
     def registrations(self) -> Iterator[Registration]:
         code = self._source.code
         for start, callee in self._marks.calls:
@@ -95,7 +90,7 @@ class _File:
             marks = [mark for block in outer for mark in decorators_of(self._source, block)]
             head = DEFINITION.match(outer[-1].code) if outer else None
             yield each._replace(
-                is_guarded=self._guards.cover(statement),
+                is_guarded=self._source.guards.cover(statement),
                 is_refused=any(expects_failure(block.code) for block in (*blocks, *marks)),
                 scope=outer[-1].start + 1 if outer else 0,
                 within=head[2] if head and each.is_computed else "",
@@ -154,7 +149,7 @@ class _File:
 
     def _imported(self, library: Expression | None) -> str:
         """The `module:name` of a variable that comes from another module."""
-        found = library and self._source.binding(dotted(library.node), library.fragment.statement)
+        found = library and self._source.binding(dotted(library.node), library.statement)
         return found.imported if found else ""
 
     def _named(self, kind: str, namespace: str | None, name: Expression) -> Registration:
@@ -195,7 +190,7 @@ class _File:
         library = self._library(argument(call, None, "lib", "target_lib"))
         if name:
             found = self._named(DEF, self._namespace(library), name)
-        elif function and function.name and call.fragment.statement.code.startswith("@"):
+        elif function and function.name and call.statement.code.startswith("@"):
             # A decorator that takes no name uses the function's.
             found = Registration(DEF, self._namespace(library), function.name, "", function.span)
         else:
@@ -223,10 +218,10 @@ class _File:
 
     def _registers_only_fakes(self, call: Expression, wrapper: str) -> bool:
         """Whether this file's wrapper does that, whatever its name says."""
-        binding = self._source.binding(wrapper, call.fragment.statement)
+        binding = self._source.binding(wrapper, call.statement)
         if not binding or not binding.statement.body:
             return False
-        body = self._source.code[binding.statement.body[0].start : end_of(binding.statement)]
+        body = self._source.code[binding.statement.body[0].start : binding.statement.body_end]
         called = [callee for _, callee in marks_in(body).calls]
         return bool(called) and all(each.endswith(FAKES) for each in called)
 
@@ -256,7 +251,7 @@ class _File:
         if found := _OPERATOR_PATH.fullmatch(path):
             overload = "" if found[3] in (None, "default") else found[3]
             return Registration(IMPL, found[1], found[2], overload, expression.span)
-        binding = source.binding(path, expression.fragment.statement)
+        binding = source.binding(path, expression.statement)
         if not binding or binding.is_parameter:
             return None
         makers = [source.value(expression)]
@@ -303,7 +298,7 @@ class _File:
 
     def _bound(self, call: Expression, position: int | None) -> Function | None:
         """The function that a call is given, decorates, or is applied to."""
-        source, statement = self._source, call.fragment.statement
+        source, statement = self._source, call.statement
         if given := argument(call, position, *_FUNCTION_KEYWORDS):
             return function_of(source, given)
         end = call.span.end
@@ -321,14 +316,14 @@ class _File:
         source, statement = self._source, self._source.statement_at(brace)
         head = _ROW_NAME.search(source.text, max(brace - 250, 0), brace)
         end = source.call_end(brace, statement)
-        row = head and end and source.parsed(Span(head.start(), end), statement, "{", "}")
+        row = head and end and source.parsed(Span(head.start(), end), "{", "}")
         if not row or not isinstance(row[0], ast.Expr) or not isinstance(row[0].value, ast.Dict):
             return
         (name,), (kernels,) = row[0].value.keys, row[0].value.values
         if not name or not isinstance(kernels, ast.Dict):
             return
-        found = self._named(IMPL, None, Expression(name, row[1]))
+        found = self._named(IMPL, None, Expression(name, row[1], statement))
         for key, kernel in zip(kernels.keys, kernels.values, strict=True):
             if isinstance(key, ast.Constant) and re.fullmatch(DISPATCH_KEYS, str(key.value)):
-                function = function_of(source, Expression(kernel, row[1]))
+                function = function_of(source, Expression(kernel, row[1], statement))
                 yield found._replace(dispatch_key=str(key.value), function=function)

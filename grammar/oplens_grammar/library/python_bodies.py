@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from keyword import iskeyword
 
-from oplens_grammar.library.python_source import Fragment, Source, dotted, end_of
 from oplens_grammar.library.registration import Function
+from oplens_grammar.python.source import Source, dotted
+from oplens_grammar.python.trees import Positions
 from oplens_grammar.text import Span
 
 _VIEW = re.compile(
@@ -30,7 +31,7 @@ class Body:
         self._text = source.text
         parsed = _parsed(source, function)
         self._nodes = list(ast.walk(parsed[0])) if parsed else []
-        self._fragment = parsed[1] if parsed else None
+        self._positions = parsed[1] if parsed else None
 
     def changed(self) -> set[str]:
         """The variables that it changes in place."""
@@ -46,23 +47,23 @@ class Body:
         parameters = [each for each in self._nodes if isinstance(each, ast.arg)]
         declared = [each for each in parameters if each.arg == old]
         is_taken = new in {each.id for each in names} | {each.arg for each in parameters}
-        if is_taken or iskeyword(new) or len(declared) != 1 or not self._fragment:
+        if is_taken or iskeyword(new) or len(declared) != 1 or not self._positions:
             return []
         if any(isinstance(each, ast.Nonlocal) for each in self._nodes):
             return []
         nodes: list[ast.expr | ast.arg] = [*declared, *(each for each in names if each.id == old)]
-        starts = sorted(self._fragment.span(each).start for each in nodes)
+        starts = sorted(self._positions.span(each).start for each in nodes)
         # Before Python 3.12, a name in an f-string may have a wrong position.
         is_placed = all(self._text.startswith(old, start) for start in starts)
         return [Span(start, start + len(old)) for start in starts] if is_placed else []
 
 
-def _parsed(source: Source, function: Function) -> tuple[ast.stmt, Fragment] | None:
+def _parsed(source: Source, function: Function) -> tuple[ast.stmt, Positions] | None:
     head = source.statement_at(function.span.start)
-    span = Span(head.start, end_of(head))
+    span = Span(head.start, head.body_end)
     # Under an `if`, the body keeps its indentation, however deep that is.
     before = "if 1:\n" + source.text[head.start - head.indent : head.start] if head.indent else ""
-    return source.parsed(span, head, before, "") if function.name else None
+    return source.parsed(span, before, "") if function.name else None
 
 
 def _targets(node: ast.AST) -> Iterator[ast.expr]:

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 
 from oplens_grammar.library.literals import HOLE, Literal, Piece, joined, pieces_in
-from oplens_grammar.library.python_source import DEFINITION, Expression, Fragment, Source, dotted
 from oplens_grammar.library.registration import (
     DOUBLE_STAR,
     KEYWORD_ONLY,
@@ -17,8 +16,10 @@ from oplens_grammar.library.registration import (
     Function,
     Parameter,
 )
+from oplens_grammar.python.outline import Statement
+from oplens_grammar.python.source import DEFINITION, Expression, Source, dotted
+from oplens_grammar.python.trees import Positions
 from oplens_grammar.text import Span
-from oplens_grammar.uses.python_outline import Statement
 
 _STRING = re.compile(
     r"""\#[^\r\n]*|([a-zA-Z]{0,2})("{3}|'{3}|"|')((?:(?!\2)[^\\]|\\.)*)\2""", re.DOTALL
@@ -87,18 +88,18 @@ def _formatted(source: Source, expression: Expression, node: ast.JoinedStr, dept
 def function_of(source: Source, expression: Expression) -> Function | None:
     node = expression.node
     if isinstance(node, ast.Lambda):
-        parameters = _parameters(source, node.args, expression.fragment)
+        parameters = _parameters(source, node.args, expression.positions)
         start = expression.span.start
         return Function("", Span(start, start + len("lambda")), parameters=parameters)
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-        owner = source.binding(node.value.id, expression.fragment.statement)
+        owner = source.binding(node.value.id, expression.statement)
         package, _, name = owner.imported.partition(":") if owner else ("", "", "")
         module = f"{package}{'' if package.endswith('.') else '.'}{name}"
         end = expression.span.end
         return Function(node.attr, Span(end - len(node.attr), end), module=module) if name else None
     if not isinstance(node, ast.Name):
         return None
-    return _function_called(source, node.id, expression.fragment.statement, expression.span)
+    return _function_called(source, node.id, expression.statement, expression.span)
 
 
 def _function_called(source: Source, name: str, user: Statement, span: Span) -> Function:
@@ -122,12 +123,12 @@ def defined_by(source: Source, statement: Statement, below: int = -1) -> Functio
         return function
     span = Span(statement.start, statement.end)
     body = "\n pass" if statement.code.rstrip().endswith(":") else ""
-    node, fragment = source.parsed(span, statement, "", body) or (None, None)
-    if not (isinstance(node, ast.FunctionDef) and fragment):
+    node, positions = source.parsed(span, "", body) or (None, None)
+    if not (isinstance(node, ast.FunctionDef) and positions):
         return function
     return function._replace(
-        parameters=_parameters(source, node.args, fragment),
-        returns=_written(source, node.returns, fragment),
+        parameters=_parameters(source, node.args, positions),
+        returns=_written(source, node.returns, positions),
     )
 
 
@@ -144,7 +145,7 @@ def decorators_of(source: Source, statement: Statement) -> Iterator[Statement]:
         at -= 1
 
 
-def _parameters(source: Source, node: ast.arguments, fragment: Fragment) -> tuple[Parameter, ...]:
+def _parameters(source: Source, node: ast.arguments, positions: Positions) -> tuple[Parameter, ...]:
     positional = [*node.posonlyargs, *node.args]
     defaults: dict[ast.arg, ast.expr | None] = dict(
         zip(node.kwonlyargs, node.kw_defaults, strict=True)
@@ -160,18 +161,18 @@ def _parameters(source: Source, node: ast.arguments, fragment: Fragment) -> tupl
     return tuple(
         Parameter(
             each.arg,
-            fragment.span(each),
+            positions.span(each),
             kind,
-            _written(source, each.annotation, fragment),
-            _written(source, defaults.get(each), fragment),
+            _written(source, each.annotation, positions),
+            _written(source, defaults.get(each), positions),
         )
         for kind, listed in kinds.items()
         for each in listed
     )
 
 
-def _written(source: Source, node: ast.expr | None, fragment: Fragment) -> str:
-    return source.text[slice(*fragment.span(node))] if node else ""
+def _written(source: Source, node: ast.expr | None, positions: Positions) -> str:
+    return source.text[slice(*positions.span(node))] if node else ""
 
 
 def argument(call: Expression, position: int | None, *keywords: str) -> Expression | None:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
-from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate
 
+from oplens_grammar.python.trees import UNPARSABLE, Positions, parse
 from oplens_grammar.specs.model import Constraint, Description, Flavour, Slot, SpecFile
-from oplens_grammar.text import BOM, LINE_END, Span
+from oplens_grammar.text import Span
 from oplens_grammar.tokens import Problem, Word
 
 _COMMENT = re.compile(r"[^#'\"\r\n]*#[ \t]*(\([^#\r\n]*)")
@@ -27,17 +25,15 @@ _SYNONYMS = {"argtype": "type", "argname": "name"}
 def read_specs(text: str) -> SpecFile:
     reader = _Reader(text)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            module = ast.parse(text.removeprefix(BOM))
+        statements = parse(text)
     except SyntaxError as error:
         line = min(max(error.lineno or 1, 1), len(reader.starts) - 1)
         start = min(reader.starts[line - 1] + max(error.offset or 1, 1) - 1, max(len(text) - 1, 0))
         return SpecFile(None, [], None, Problem("python", Span(start, start + 1), error.msg))
-    except (ValueError, RecursionError, MemoryError):
+    except UNPARSABLE:
         message = "it has a null character, or is nested too deeply"
         return SpecFile(None, [], None, Problem("python", Span(0, 0), message))
-    for statement in module.body:
+    for statement in statements:
         match statement:
             case ast.Assign([ast.Name(name)], table) | ast.AnnAssign(ast.Name(name), _, table):
                 if name == Flavour.SAMPLE.value and isinstance(table, ast.Dict):
@@ -47,26 +43,7 @@ def read_specs(text: str) -> SpecFile:
     return SpecFile(None, [], None)
 
 
-class _Reader:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        ends = (found.end() for found in LINE_END.finditer(text))
-        self.starts = [int(text.startswith(BOM)), *ends, len(text)]
-        self._bytes_before: dict[int, list[int] | None] = {}
-
-    def span(self, node: ast.expr | ast.arg) -> Span:
-        end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
-        return Span(self._offset(node.lineno, node.col_offset), end)
-
-    def _offset(self, line: int, byte: int) -> int:
-        start = self.starts[line - 1]
-        if line not in self._bytes_before:
-            content = self.text[start : self.starts[line]]
-            sizes = accumulate(map(len, map(str.encode, content)), initial=0)
-            self._bytes_before[line] = None if content.isascii() else list(sizes)
-        before = self._bytes_before[line]
-        return start + (bisect_left(before, byte) if before else byte)
-
+class _Reader(Positions):
     def samples(self, table: ast.Dict) -> Iterator[Description]:
         for key, value in _pairs(table):
             if word := self._string(key):

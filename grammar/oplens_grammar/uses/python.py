@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 
-from oplens_grammar.uses.python_guards import Guards
+from oplens_grammar.python.source import Source
+from oplens_grammar.text import Span, item_at
 from oplens_grammar.uses.python_names import Meaning, Names
-from oplens_grammar.uses.python_outline import Statement, code_of, outline
 from oplens_grammar.uses.use import Use
 
 _MAY_HAVE_USES = re.compile(
@@ -27,7 +25,6 @@ _REGISTRATION = re.compile(
 )
 _QUOTED_NAME = re.compile(r"""(?:"{3}|'{3}|["'])\s*(aten::)?(\w+)(?:\.(\w+))?(?=\(|["']\s*[,)])""")
 _ROLE_CALL = re.compile(r"\b_?register_(meta|decomposition)\(")
-_BRACKET = re.compile(r"[()]")
 
 _CANDIDATE = re.compile(r"aten(?<!\waten)\s*\.([^\W\d]\w*)(?:(?:\s|#.*\n)*\.([^\W\d]\w*))?")
 _MAY_BE_ALIASED = re.compile(r"aten(?<!\waten)(?:[\s\\]+as\b|[ \t)\\]*(?:[#\r\n]|\Z))")
@@ -111,16 +108,8 @@ def _may_quote_aten(text: str) -> bool:
 
 class _File:
     def __init__(self, text: str) -> None:
-        self._text = text
-        self._code = code_of(text)
-
-    @cached_property
-    def _statements(self) -> list[Statement]:
-        return outline(self._code)
-
-    @cached_property
-    def _names(self) -> Names:
-        return Names(self._text, self._statements)
+        self._source = source = Source(text)
+        self._text, self._code, self._names = text, source.code, Names(source)
 
     def uses(self) -> list[Use]:
         found = sorted([*self._attributes(), *self.strings()], key=lambda use: use.start)
@@ -128,17 +117,15 @@ class _File:
             return []
         # What a file asks about or defines in one place, it allows for everywhere.
         allowed = {(use.name, use.overload or None) for use in found if use.is_guarded}
-        guards = Guards(self._statements)
-        starts, ends, roles = self._role_calls()
+        role_calls = self._role_calls()
         uses = []
         for use in found:
             is_guarded = (
                 (use.name, None) in allowed
                 or (use.name, use.overload) in allowed
-                or guards.cover(self._statement_at(use.start))
+                or self._source.guards.cover(self._source.statement_at(use.start))
             )
-            call = bisect_right(starts, use.start) - 1
-            role = roles[call] if call >= 0 and use.start < ends[call] else use.role
+            _, role = item_at(role_calls, use.start) or (None, "")
             uses.append(use._replace(is_guarded=is_guarded, role=role))
         return uses
 
@@ -146,14 +133,14 @@ class _File:
         code = self._code
         if "aten" not in code:
             return
-        aliases = self._names.aliases
+        aliases = self._names.aliases()
         words = r"aten\b(?<!\waten)" if len(aliases) == 1 else r"\w+"
         imported: list[Use] = []
         for word in re.finditer(words, code):
             if word[0] not in aliases:
                 continue
             path, start = self._path_ending_with(word)
-            meaning = self._names.meaning(path, self._statement_at(start))
+            meaning = self._names.meaning(path, self._source.statement_at(start))
             if meaning is Meaning.ATEN:
                 yield from self._uses_after(start, word.end())
             elif meaning is Meaning.PERHAPS_ATEN:
@@ -192,7 +179,7 @@ class _File:
             defines = call[1] in ("define", "custom_op")
             overload_start = quoted.start(3) if quoted[3] else quoted.end(2)
             place = quoted[2], quoted.start(2), quoted[3] or "", overload_start
-            yield Use(*place, "registration", defines, "definition" if defines else "")
+            yield Use(*place, "registration", is_guarded=defines)
 
     def _registers_with_aten(self, call: re.Match[str], is_qualified: bool) -> bool:
         path, start = self._path_ending_with(call, 1)
@@ -202,7 +189,7 @@ class _File:
         if is_qualified:
             return True
         library = call[2] or owner
-        return self._names.meaning(library, self._statement_at(start)) is Meaning.LIBRARY
+        return self._names.meaning(library, self._source.statement_at(start)) is Meaning.LIBRARY
 
     def _path_ending_with(self, word: re.Match[str], group: int = 0) -> tuple[str, int]:
         """The dotted path and its start. It is empty if it begins with a call or a subscript."""
@@ -213,30 +200,15 @@ class _File:
         owner = _OWNER.search(self._code, max(start - _LONGEST_OWNER, 0), start)
         return (owner[0] + word[group], owner.start()) if owner else ("", start)
 
-    def _statement_at(self, offset: int) -> Statement:
-        statements = self._statements
-        return statements[bisect_right(statements, offset, key=lambda each: each.start) - 1]
-
-    def _role_calls(self) -> tuple[list[int], list[int], list[str]]:
-        """The starts, ends and roles of the calls that register a meta function or the like."""
-        starts: list[int] = []
-        ends: list[int] = []
-        roles: list[str] = []
+    def _role_calls(self) -> list[tuple[Span, str]]:
+        """The arguments and role of each call that registers a meta function or the like."""
+        calls: list[tuple[Span, str]] = []
         for call in _ROLE_CALL.finditer(self._code) if "register_" in self._code else ():
-            if not ends or ends[-1] <= call.start():
-                starts.append(call.end())
-                ends.append(self._closing_bracket(call.end()))
-                roles.append(call[1])
-        return starts, ends, roles
-
-    def _closing_bracket(self, start: int) -> int:
-        end = self._statement_at(start - 1).end
-        depth = 1
-        for bracket in _BRACKET.finditer(self._code, start, end):
-            depth += 1 if bracket[0] == "(" else -1
-            if not depth:
-                return bracket.start()
-        return end
+            if not calls or calls[-1][0].end <= call.start():
+                statement = self._source.statement_at(call.start())
+                end = self._source.call_end(call.end() - 1, statement) or statement.end
+                calls.append((Span(call.end(), end), call[1]))
+        return calls
 
 
 def _is_overload(attribute: str) -> bool:

@@ -12,7 +12,6 @@ from oplens.engine.lint.findings import resolve_across
 from oplens.engine.lint.rules import Rules
 from oplens_grammar.specs.model import Description, SpecFile
 from oplens_grammar.specs.reader import read_specs
-from oplens_grammar.specs.sketch import strings_in
 from oplens_grammar.text import Span
 
 FILE_RULES: Rules[SpecFile] = Rules(descriptions)
@@ -44,9 +43,6 @@ class SpecAnalysis(CodeAnalysis):
     def entry_at(self, offset: int) -> Span | None:
         description = self.description_at(offset)
         return description.span if description else None
-
-    def find_strings(self) -> list[Span]:
-        return strings_in(self.buffer.text)
 
     @cached_property
     def _diagnostics(self) -> list[Diagnostic]:

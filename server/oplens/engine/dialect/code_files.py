@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -14,7 +13,7 @@ from oplens.engine.sources.readers import Facts, Reader
 from oplens.engine.workspace.analysis import Analysis
 from oplens.engine.workspace.files import CPP_SUFFIXES
 from oplens.engine.workspace.workspace import Workspace
-from oplens_grammar.text import Span
+from oplens_grammar.text import Span, without_lone_cr
 
 PYTHON_SUFFIX = ".py"
 
@@ -23,12 +22,12 @@ FactsOf = Callable[[Reader, Sequence[str]], Mapping[str, Facts]]
 
 
 class CodeAnalysis(Analysis):
-    comment_mark = "#"
-    """What starts a comment that runs to the end of its line."""
+    is_cpp = False
 
-    @abstractmethod
-    def find_strings(self) -> list[Span]:
-        """The string literals, in order."""
+    @property
+    def comment_mark(self) -> str:
+        """What starts a comment that runs to the end of its line."""
+        return "//" if self.is_cpp else "#"
 
     def string_at(self, offset: int) -> Span | None:
         """The string literal that holds the character. No comment starts there."""
@@ -37,7 +36,14 @@ class CodeAnalysis(Analysis):
 
     @cached_property
     def _strings(self) -> list[Span]:
-        return self.find_strings()
+        # Few checks get here: it takes a finding and an ignore comment.
+        from oplens_grammar.cpp.scanner import COMMENT_OR_STRING
+        from oplens_grammar.python.outline import strings_in
+
+        if not self.is_cpp:
+            return strings_in(self.buffer.text)
+        found = COMMENT_OR_STRING.finditer(without_lone_cr(self.buffer.text))
+        return [Span(*each.span()) for each in found if each[0][0] != "/"]
 
 
 _Analysis = TypeVar("_Analysis", bound=CodeAnalysis)

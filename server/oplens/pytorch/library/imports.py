@@ -9,9 +9,9 @@ from typing import NamedTuple
 from oplens.engine.errors import UserError
 from oplens.engine.workspace.files import Files
 from oplens.pytorch.library.index import Site
-from oplens_grammar.library.python_source import Source
 from oplens_grammar.library.python_values import function_named
 from oplens_grammar.library.registration import Function
+from oplens_grammar.python.source import Source
 
 _MOST_IMPORTS = 3
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import Any
 
+from oplens_grammar.python.trees import parse
 from oplens_grammar.text import BOM
 
 _MAX_STEPS = 100_000
@@ -217,9 +217,7 @@ def _statement(text: str, start: int) -> ast.stmt:
         range(_MAX_STRING_BREAKS), _ends(text, first, first - start - 1), strict=False
     ):
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                return ast.parse(text[first:end]).body[0]
+            return parse(text[first:end])[0]
         except (MemoryError, SyntaxError):
             continue
     raise Unreadable("syntax error")

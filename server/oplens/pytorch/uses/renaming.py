@@ -21,9 +21,9 @@ from oplens.pytorch.uses.index import CppUses, PythonUses, project_of
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Name
 from oplens_grammar.cpp.scanner import only_code
+from oplens_grammar.python.outline import code_of
 from oplens_grammar.text import Span
 from oplens_grammar.uses.lists import DOCSTRING, OPINFO, OVERRIDE
-from oplens_grammar.uses.python_outline import code_of
 from oplens_grammar.uses.use import Use
 
 _GENERATED_SCOPES = "cpu|cuda|mps|xpu|mtia|meta|redispatch|symint|composite[a-z]+"

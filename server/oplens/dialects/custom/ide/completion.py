@@ -11,8 +11,8 @@ from oplens.dialects.custom.ide.operators import Operator, Operators
 from oplens.engine.ide.completion import explained
 from oplens.engine.ide.features import Completion
 from oplens_grammar.library.registration import DEF
+from oplens_grammar.python.outline import code_of
 from oplens_grammar.text import Span
-from oplens_grammar.uses.python_outline import code_of
 
 _LOOK_BACK = 400
 _ATTRIBUTE = re.compile(r"\btorch\.ops\.(?:(\w+)\.)?(?:(\w+)\.)?(\w*)\Z")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
@@ -17,7 +16,8 @@ from oplens.engine.lint.diagnostics import Edit
 from oplens.engine.lint.findings import Repair
 from oplens.engine.workspace.files import Files
 from oplens.pytorch.operators import Operator
-from oplens_grammar.text import BOM, Buffer, Position, Span
+from oplens_grammar.python.trees import UNPARSABLE, Positions, parse
+from oplens_grammar.text import Buffer, Span
 
 _SCRIPT = "test/forward_backward_compatibility/check_forward_backward_compatibility.py"
 _GRACE = timedelta(days=30)
@@ -73,31 +73,27 @@ def allow_list_for(path: Path, files: Files) -> AllowList | None:
 
 @lru_cache(maxsize=2)
 def _read(path: Path, buffer: Buffer) -> AllowList | None:
-    text = buffer.text.removeprefix(BOM)
+    text = buffer.text
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            statements = ast.parse(text).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        statements = parse(text)
+    except UNPARSABLE:
         return None
     for statement in statements:
         match statement:
             case ast.Assign([ast.Name("ALLOW_LIST")], ast.List(items) as whole) | ast.AnnAssign(
                 ast.Name("ALLOW_LIST"), _, ast.List(items) as whole
             ):
-                end, needs_comma = _after_last_item(whole, Buffer(text))
-                end += len(buffer.text) - len(text)
+                end, needs_comma = _after_last_item(whole, Positions(text))
                 parsed = [each for item in items for each in _item(item)]
                 return AllowList(path, parsed, end, needs_comma, "trust_not_core_aten" in text)
     return None
 
 
-def _after_last_item(whole: ast.List, buffer: Buffer) -> tuple[int, bool]:
+def _after_last_item(whole: ast.List, positions: Positions) -> tuple[int, bool]:
     if not whole.elts:
-        return buffer.offset(Position(whole.lineno - 1, whole.col_offset), "utf-8") + 1, False
-    last = whole.elts[-1]
-    end = buffer.offset(Position((last.end_lineno or 1) - 1, last.end_col_offset or 0), "utf-8")
-    comma = re.compile(r"\s*,(?:[ \t]*#[^\r\n]*)?").match(buffer.text, end)
+        return positions.span(whole).start + 1, False
+    end = positions.span(whole.elts[-1]).end
+    comma = re.compile(r"\s*,(?:[ \t]*#[^\r\n]*)?").match(positions.text, end)
     return (comma.end(), False) if comma else (end, True)
 
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
-from oplens_grammar.uses.python_outline import Statement
+from oplens_grammar.python.outline import Statement, enclosing
 
 _PROBE = re.compile(
     r"\b(?:hasattr|dir|getattr(?=\([^(),]*,[^(),]*,))\(\s*\w*(?:torch|aten|ops)\b"
@@ -94,13 +93,6 @@ def _flags(statements: list[Statement]) -> dict[Statement, set[str]]:
         elif code.startswith("return ") and (function := _FUNCTION.match(outer.code)):
             flags.setdefault(module, set()).add(function[1])
     return flags
-
-
-def enclosing(statement: Statement | None) -> Iterator[Statement]:
-    """It, and then each block around it."""
-    while statement:
-        yield statement
-        statement = statement.parent
 
 
 def may_test(code: str) -> bool:

@@ -6,10 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from oplens_grammar.text import BOM
+from oplens_grammar.text import BOM, Span
 
-FROM_IMPORT = re.compile(r"from\s+([\w.]{1,200})\s+import\b")
-PARAMETER = re.compile(r"[(,*]\s*(\w+)\s*(?=[,:=)])")
 # Each branch starts with a plain character, which lets the search skip ahead.
 _COMMENT_OR_STRING = re.compile(
     r"""\#[^\n]*
@@ -41,12 +39,35 @@ class Statement:
         """Without its body."""
         return self.start + len(self.code)
 
+    @property
+    def body_end(self) -> int:
+        last = self
+        while last.body:
+            last = last.body[-1]
+        return last.end
+
+
+def enclosing(statement: Statement | None) -> Iterator[Statement]:
+    """It, and then each block around it."""
+    while statement:
+        yield statement
+        statement = statement.parent
+
 
 def code_of(text: str) -> str:
     """The text with the same offsets, but with blanks for comments and for what strings hold."""
+    return _COMMENT_OR_STRING.sub(_blanked, _with_plain_lines(text))
+
+
+def strings_in(text: str) -> list[Span]:
+    found = _COMMENT_OR_STRING.finditer(_with_plain_lines(text))
+    return [Span(*each.span()) for each in found if each[0][0] != "#"]
+
+
+def _with_plain_lines(text: str) -> str:
     if "\r" in text:
         text = text.replace("\\\r\n", " \\\n").replace("\r\n", " \n").replace("\r", "\n")
-    return _COMMENT_OR_STRING.sub(_blanked, text.replace(BOM, "\n"))
+    return text.replace(BOM, "\n")
 
 
 def _blanked(found: re.Match[str]) -> str:

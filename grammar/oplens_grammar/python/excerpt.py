@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
 
-from oplens_grammar.uses.python_guards import may_test
+from oplens_grammar.python.guards import may_test
 
 _FUNCTION = re.compile(r"def (?!setUp|__init__)\w+\(")
 _HEAD_END = re.compile(r"\)[^\n()]*:[ \t]*(?:#[^\n]*)?\r?\n")

@@ -1,0 +1,1 @@
+"""Finds the statements and names of Python that is never run, and may be half-typed."""
