@@ -8,6 +8,7 @@ from pathlib import Path
 from oplens.dialects.derivatives.analysis import CheckedDerivatives, formula_findings
 from oplens.engine.edit.edits import applied
 from oplens.engine.edit.renaming import is_installed
+from oplens.engine.edit.repairs import appended_entry
 from oplens.engine.lint.diagnostics import Edit, Fix
 from oplens.engine.lint.rules import ERROR
 from oplens.engine.workspace.workspace import Workspace
@@ -18,10 +19,7 @@ from oplens.pytorch.ide.derivative_section import derivative_of
 from oplens.pytorch.ide.file import NativeFile
 from oplens.pytorch.lookup import operator_named
 from oplens.pytorch.operators import Operator
-from oplens_grammar.text import Buffer, Span
-from oplens_grammar.yaml.draft import Draft
-from oplens_grammar.yaml.nodes import Sequence
-from oplens_grammar.yaml.writing import entry_lines
+from oplens_grammar.text import Buffer
 
 
 def needs_entry(pairing: Pairing, operator: Operator) -> bool:
@@ -56,8 +54,7 @@ def skeleton_fixes(name: str, path: Path, workspace: Workspace) -> Iterator[Fix]
         return
     if not needs_entry(found.analysis.pairing(operator.family, file.analysis), operator):
         return
-    entry = _entry_for(operator)
-    edit = _appended(found.analysis, entry)
+    edit = appended_entry(found.analysis.document, _entry_for(operator))
     if edit and _is_accepted(file, operator, found.analysis, edit):
         title = f"Add an entry for `{operator.name}` to `{found.path.name}`"
         yield Fix(title, (edit._replace(path=found.path),), safe=False, automatic=False)
@@ -71,18 +68,6 @@ def _entry_for(operator: Operator) -> dict[str, str]:
             helper = "not_implemented_list" if "[" in argument.type else "not_implemented"
             entry[argument.name] = f'{helper}("{operator.name}")'
     return entry
-
-
-def _appended(analysis: DerivativesAnalysis, entry: dict[str, str]) -> Edit | None:
-    document, text = analysis.document, analysis.buffer.text
-    if last := next(reversed(list(analysis.all_entries())), None):
-        change = Draft.of(last.block, last.node).follow_with(entry).change
-        return change and Edit(change[0].shifted(document.start_of(last.block)), change[1])
-    lines, root = "\n".join(entry_lines(entry)), document.blocks[0].parsed.root
-    if isinstance(root, Sequence):
-        return Edit(root.span.shifted(document.starts[0]), lines)
-    opening = "\n" if text.rpartition("\n")[2].strip("\ufeff") else ""
-    return Edit(Span(len(text), len(text)), f"{opening}{lines}\n")
 
 
 def _is_accepted(

@@ -12,9 +12,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from oplens.engine.edit.edits import spliced
+from oplens.engine.edit.yaml_values import plain
 from oplens.engine.lint.diagnostics import Edit
 from oplens_grammar.text import Span, line_at
-from oplens_grammar.yaml.nodes import Mapping, Node, Scalar, Sequence
 from oplens_grammar.yaml.parser import events, parse
 
 WIDTH = 1000
@@ -144,25 +144,4 @@ def means_the_same(old: str, new: str) -> bool:
     before, after = parse(old, None), parse(new, None)
     if after.problems or before.root is None or after.root is None:
         return False
-    pending = [(before.root, after.root)]
-    seen: set[tuple[Node, Node]] = set()  # Aliases can make a small text a huge tree.
-    while pending:
-        one, other = pair = pending.pop()
-        if pair not in seen:
-            seen.add(pair)
-            if _summary(one) != _summary(other):
-                return False
-            pending += zip(_children(one), _children(other), strict=True)
-    return True
-
-
-def _summary(node: Node) -> tuple[str, object]:
-    if not isinstance(node, Scalar):
-        return node.kind, len(_children(node))
-    return node.kind, node.is_true if node.kind in ("boolean", "null") else node.value
-
-
-def _children(node: Node) -> list[Node]:
-    if isinstance(node, Mapping):
-        return [part for pair in node.pairs for part in (pair.key, pair.value)]
-    return node.items if isinstance(node, Sequence) else []
+    return plain(before.root) == plain(after.root)

@@ -9,7 +9,7 @@ from oplens.dialects.native.analysis import CheckedAnalysis
 from oplens.dialects.native.kernels.certainty import home_of
 from oplens.dialects.native.kernels.rule import missing_kernel, missing_kernel_overload
 from oplens.engine.edit.edits import applied
-from oplens.engine.edit.repairs import Repairs, mend
+from oplens.engine.edit.repairs import Repairs, appended_entry, mend
 from oplens.engine.edit.stubs import stub_fix
 from oplens.engine.errors import UserError
 from oplens.engine.ide.outline import entry_at
@@ -69,11 +69,11 @@ def _new_tag(file: NativeFile, diagnostic: Diagnostic) -> Iterator[Fix]:
     if file.tags is None or file.tags[0].parent != file.path.parent:
         return
     path, tags = file.tags
-    last = next(reversed(list(tags.all_entries())), None)
-    entry = {"tag": name, "desc": "TODO: say what this tag means."}
-    if last and (change := Draft.of(last.block, last.node).follow_with(entry).change):
-        edit = Edit(change[0].shifted(tags.document.start_of(last.block)), change[1], path)
-        yield Fix(f"Declare `{name}` in `{path.name}`", (edit,), safe=False, automatic=False)
+    if edit := appended_entry(
+        tags.document, {"tag": name, "desc": "TODO: say what this tag means."}
+    ):
+        title = f"Declare `{name}` in `{path.name}`"
+        yield Fix(title, (edit._replace(path=path),), safe=False, automatic=False)
 
 
 def refactorings(file: NativeFile, span: Span) -> Iterator[Fix]:

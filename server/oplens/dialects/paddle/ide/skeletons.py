@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from oplens.dialects.paddle.rules.links import unknown_backward
+from oplens.engine.edit.repairs import appended_entry, edit_of
 from oplens.engine.ide.outline import entries_in, extent
 from oplens.engine.lint.diagnostics import Diagnostic, Edit, Fix
 from oplens.paddle.analysis import PaddleAnalysis
@@ -17,7 +18,7 @@ from oplens.paddle.vocabulary import GRADIENT, SELECTORS, cpp_kind
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 from oplens_grammar.yaml.draft import Draft
-from oplens_grammar.yaml.writing import Value, entry_lines
+from oplens_grammar.yaml.writing import Value
 
 _KEY = re.compile(r"^([ -]*\w+):", re.MULTILINE)
 _SPACED_KEY = re.compile(r"op +:")
@@ -45,8 +46,9 @@ def refactorings(space: Namespace, span: Span) -> Iterator[Fix]:
         return
     op = found[0]
     name = op.name.removesuffix("_") + GRADIENT
-    if change := Draft.of(op.block, op.node).set("backward", name, after=_KEYS_BEFORE).change:
-        yield from _skeleton(space, op, name, _edit(space.own.analyses[space.path], op, change))
+    draft = Draft.of(op.block, op.node).set("backward", name, after=_KEYS_BEFORE)
+    if edit := _spaced(edit_of(draft, space.own.analyses[space.path].document), op):
+        yield from _skeleton(space, op, name, edit)
 
 
 def _operators_in(space: Namespace, span: Span) -> Iterator[Operator]:
@@ -68,31 +70,18 @@ def _skeleton(space: Namespace, op: Operator, name: str, *own: Edit) -> Iterator
 
 def _addition(analysis: PaddleAnalysis, name: str, entry: Mapping[str, Value]) -> Edit | None:
     """After the entry that precedes it in the alphabet, as Paddle keeps these files sorted."""
-    entries = list(analysis.all_entries())
-    if not entries:
-        return _first_entry(analysis, _KEY.sub(r"\1 :", "\n".join(entry_lines(entry))))
-    earlier = (each for each in entries if each.name < name)
-    before = max(earlier, key=lambda each: each.name, default=entries[-1])
-    change = Draft.of(before.block, before.node).follow_with(entry).change
-    return _edit(analysis, before, change) if change else None
+    earlier = (each for each in analysis.all_entries() if each.name < name)
+    if before := max(earlier, key=lambda each: each.name, default=None):
+        draft = Draft.of(before.block, before.node).follow_with(entry)
+        return _spaced(edit_of(draft, analysis.document), before)
+    return _spaced(appended_entry(analysis.document, entry), next(analysis.all_entries(), None))
 
 
-def _first_entry(analysis: PaddleAnalysis, lines: str) -> Edit | None:
-    text, block = analysis.buffer.text, analysis.document.blocks[0]
-    root = block.parsed.root
-    if root and root.kind == "list":
-        return Edit(root.span.shifted(analysis.document.start_of(block)), lines)
-    if root and root.end > root.start:
-        return None
-    lead = "" if not block.text or text.endswith(("\n", "\r")) else "\n"
-    return Edit(Span(len(text), len(text)), f"{lead}{lines}\n")
-
-
-def _edit(analysis: PaddleAnalysis, op: Operator, change: tuple[Span, str]) -> Edit:
-    """With a space before each colon, if the entry beside it is written so."""
-    span, text = change
-    text = _KEY.sub(r"\1 :", text) if _SPACED_KEY.search(op.block.text) else text
-    return Edit(span.shifted(analysis.document.start_of(op.block)), text)
+def _spaced(edit: Edit | None, model: Operator | None) -> Edit | None:
+    """With a space before each colon, unless the model is written without."""
+    if edit and (model is None or _SPACED_KEY.search(model.block.text)):
+        return edit._replace(text=_KEY.sub(r"\1 :", edit.text))
+    return edit
 
 
 def _backward_entry(op: Operator, name: str) -> dict[str, Value] | None:

@@ -12,7 +12,7 @@ from oplens.engine.ide.features import Completion
 from oplens.engine.ide.keys import key_page
 from oplens.engine.ide.pages import Page
 from oplens.pytorch.ide import glossary
-from oplens.pytorch.ide.glossary.kernels import split_dispatch_key
+from oplens.pytorch.ide.glossary import split_dispatch_key
 from oplens.pytorch.keys import COMPOSITE_KEYS, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, KEYS
 from oplens.pytorch.operators import Operator
 from oplens_grammar.tokens import quoted
