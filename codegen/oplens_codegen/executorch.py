@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from oplens_codegen import stubs
-from oplens_codegen.cpp_types import NoCppTypeError
-from oplens_codegen.signatures import Parameter, Signature
+from oplens_codegen.signatures import NoCppTypeError, Parameter, Signature
 from oplens_grammar.aten.schema import Argument, Schema, element, list_size
 from oplens_grammar.tokens import quoted
 

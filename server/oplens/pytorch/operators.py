@@ -11,7 +11,6 @@ from oplens.engine.spelling import closest
 from oplens.pytorch.keys import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, KEYS, NON_FUNCTIONAL
 from oplens.pytorch.profiles import behaviours
 from oplens.pytorch.profiles.model import Profile
-from oplens_codegen.cpp_types import has_symint_form
 from oplens_grammar.aten.entry import NativeEntry
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Kind, Schema
@@ -125,7 +124,12 @@ class Operator:
 
     @property
     def has_symint_form(self) -> bool:
-        return has_symint_form(self.schema, self.profile)
+        """Whether it has `_symint` functions beside those that take plain integers."""
+        returns = (
+            self.schema.returns if behaviours.SYMINT_RETURNS in self.profile.behaviours else ()
+        )
+        is_symbolic = self.schema.has_symint or any(each.base == "SymInt" for each in returns)
+        return is_symbolic and behaviours.SYMINT_KERNELS in self.profile.behaviours
 
     @property
     def block(self) -> Block:

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from oplens.pytorch.cpp_types import default_value, returns_type
 from oplens.pytorch.generation import plain_keywords
 from oplens.pytorch.operators import Operator
 from oplens.pytorch.profiles import behaviours
 from oplens.pytorch.profiles.model import Profile
-from oplens_codegen.cpp_types import NoCppTypeError, default_value, returns_type
+from oplens_codegen.signatures import NoCppTypeError
 from oplens_grammar.aten.schema import Argument, element
 
 _UNPACKED = frozenset(

@@ -18,7 +18,7 @@ from oplens.pytorch.lookup import operators_meant
 from oplens.pytorch.operators import Operator
 from oplens.pytorch.routing import Origin, Registration, registrations, structured_out
 from oplens_codegen import stubs
-from oplens_codegen.cpp_types import NoCppTypeError
+from oplens_codegen.signatures import NoCppTypeError
 from oplens_codegen.stubs import Definition, NotCppError
 from oplens_grammar.aten.ufunc import parse_loops
 from oplens_grammar.text import Span

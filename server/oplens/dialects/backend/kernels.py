@@ -15,12 +15,12 @@ from oplens.engine.sources.index import CppIndex, Definition
 from oplens.engine.sources.ownership import has_almost_none, is_fixture
 from oplens.engine.workspace.derived import derived
 from oplens.engine.workspace.workspace import Workspace
+from oplens.pytorch import cpp_api
 from oplens.pytorch.cpp_vocabulary import ATEN_TYPES
 from oplens.pytorch.discovery import operators_for
 from oplens.pytorch.kernels.roots import project_around
 from oplens.pytorch.operators import Operator
-from oplens_codegen.cpp_types import NoCppTypeError
-from oplens_codegen.signatures import CppOperator, Signature
+from oplens_codegen.signatures import NoCppTypeError, Signature
 from oplens_grammar.aten.backend import BackendFile, Listed
 
 _SIDE_FOLDERS = ("codegen", "yaml")
@@ -56,19 +56,8 @@ def other_form(file: BackendFile, operator: Operator) -> Signature | None:
 
 
 def dispatcher_signature(operator: Operator, scope: str, name: str) -> Signature | None:
-    """No defaults, and outs last. The name decides whether it takes `SymInt`."""
-    cpp = CppOperator(
-        operator.schema,
-        operator.profile,
-        const_references=operator.takes_const_references,
-        in_structured_group=operator.in_structured_group,
-    )
     try:
-        parameters = tuple(
-            cpp.parameter(each, symint="_symint" in name, with_default=False)
-            for each in operator.schema.arguments
-        )
-        return Signature(cpp.returns(), scope, name, parameters)
+        return cpp_api.dispatcher_signature(operator, scope, name)
     except NoCppTypeError:
         return None
 

@@ -24,9 +24,8 @@ from oplens.engine.workspace.files import Files
 from oplens.engine.workspace.workspace import Workspace
 from oplens.pytorch.kernels.roots import project_around, roots_for
 from oplens.pytorch.operators import Kernel
-from oplens_codegen.cpp_types import NoCppTypeError
 from oplens_codegen.executorch import kernel_signature, without_context
-from oplens_codegen.signatures import Signature
+from oplens_codegen.signatures import NoCppTypeError, Signature
 
 _IN_CHECKOUT = "runtime/kernel/kernel_includes.h"
 _IN_PYTORCH = "aten/src/ATen/core/dispatch/Dispatcher.h"

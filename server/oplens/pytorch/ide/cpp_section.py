@@ -15,8 +15,7 @@ from oplens.pytorch.kernels.demands import Demand, demands_behind
 from oplens.pytorch.kernels.roots import checkout_top, roots_for
 from oplens.pytorch.operators import Operator
 from oplens.pytorch.routing import Origin, Registration, registrations, structured_out
-from oplens_codegen.cpp_types import NoCppTypeError
-from oplens_codegen.signatures import Signature
+from oplens_codegen.signatures import NoCppTypeError, Signature
 from oplens_grammar.tokens import quoted
 
 _GENERATED = (Origin.UFUNC, Origin.AUTOGEN, Origin.VIEW_COPY)

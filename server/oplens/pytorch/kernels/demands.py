@@ -10,7 +10,7 @@ from oplens.engine.workspace.derived import derived
 from oplens.pytorch.grouping import Family
 from oplens.pytorch.operators import Operator
 from oplens.pytorch.routing import Origin, registrations, structured_out
-from oplens_codegen.signatures import Signature
+from oplens_codegen.signatures import NoCppTypeError, Signature
 
 
 class Sought(NamedTuple):
@@ -47,7 +47,6 @@ class Demand(NamedTuple):
     def signature(self, family: Family) -> Signature | None:
         """None where torchgen would have no C++ for it."""
         from oplens.pytorch import cpp_api
-        from oplens_codegen.cpp_types import NoCppTypeError
 
         if not self.owner.schema.complete:
             return None

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from oplens.pytorch.profiles import behaviours as known
-
 
 @dataclass(frozen=True, eq=False)
 class Profile:
@@ -70,21 +68,3 @@ class Profile:
     """Regular expressions, each matched against a whole C++ name."""
     python_skipped_signatures: frozenset[str]
     python_return_types: frozenset[str]
-
-    # The behaviours that C++ signatures depend on, as `CppFacts` asks for them.
-
-    @property
-    def has_symint_functions(self) -> bool:
-        return known.SYMINT_KERNELS in self.behaviours
-
-    @property
-    def counts_symint_returns(self) -> bool:
-        return known.SYMINT_RETURNS in self.behaviours
-
-    @property
-    def wraps_symint_defaults(self) -> bool:
-        return known.SYMINT_LIST_DEFAULTS in self.behaviours
-
-    @property
-    def has_public_list_refs(self) -> bool:
-        return known.STRUCTURED_LIST_REFS in self.behaviours

@@ -6,10 +6,10 @@ from oplens.engine.edit.repairs import by_hand
 from oplens.engine.lint.findings import Finding
 from oplens.engine.lint.rules import ERROR, rule
 from oplens.pytorch import python_api
+from oplens.pytorch.cpp_types import argument_type, returns_type
 from oplens.pytorch.operators import Operator
 from oplens.pytorch.profiles import behaviours
 from oplens.pytorch.repairs import entries, signatures
-from oplens_codegen.cpp_types import argument_type, returns_type
 from oplens_grammar.aten.schema import TENSOR_OPTIONS, Kind
 from oplens_grammar.tokens import quoted
 

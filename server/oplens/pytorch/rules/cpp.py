@@ -7,17 +7,12 @@ from itertools import takewhile
 from oplens.engine.edit.repairs import Repairs
 from oplens.engine.lint.findings import Finding
 from oplens.engine.lint.rules import ERROR, rule
+from oplens.pytorch.cpp_types import argument_type, default_value, return_type, structured_type
 from oplens.pytorch.keys import EXPLICIT, IMPLICIT, NON_FUNCTIONAL
 from oplens.pytorch.operators import Operator
 from oplens.pytorch.profiles import behaviours
 from oplens.pytorch.repairs import entries, signatures
-from oplens_codegen.cpp_types import (
-    NoCppTypeError,
-    argument_type,
-    default_value,
-    return_type,
-    structured_type,
-)
+from oplens_codegen.signatures import NoCppTypeError
 from oplens_grammar.aten.schema import Argument
 from oplens_grammar.tokens import quoted
 
@@ -242,9 +237,8 @@ def unsupported_structured_type(op: Operator) -> Iterator[Finding]:
         if each.type != "Tensor":
             message = f"a structured kernel writes to single tensors, not {quoted(each.type)}"
             yield Finding(op.in_signature(each.type_span), message)
-    converted = (
-        _CONVERTED_FOR_STRUCTURED if op.profile.has_symint_functions else _CONVERTED_AT_FIRST
-    )
+    has_symint_kernels = behaviours.SYMINT_KERNELS in op.profile.behaviours
+    converted = _CONVERTED_FOR_STRUCTURED if has_symint_kernels else _CONVERTED_AT_FIRST
     for each in op.schema.inputs:
         dispatched = argument_type(each.type, op.profile, symint=False, ilist=True)
         differs = dispatched != structured_type(each.type, op.profile)

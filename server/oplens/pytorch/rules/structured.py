@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from oplens.engine.edit.repairs import by_hand
 from oplens.engine.lint.findings import Finding, correction, from_problem, unknown_word
 from oplens.engine.lint.rules import ERROR, WARNING, rule
+from oplens.pytorch.cpp_types import structured_type
 from oplens.pytorch.keys import IMPLICIT, IMPLICIT_NESTED
 from oplens.pytorch.operators import Operator, generated_composite
 from oplens.pytorch.profiles import behaviours
 from oplens.pytorch.repairs import entries
 from oplens.pytorch.rules.signature import unknown_type_finding
-from oplens_codegen.cpp_types import NoCppTypeError, structured_type
+from oplens_codegen.signatures import NoCppTypeError
 from oplens_grammar.aten.argument_parser import no_annotation_for
 from oplens_grammar.aten.precomputed import Precomputed, parse_precomputed
 from oplens_grammar.aten.schema import Kind

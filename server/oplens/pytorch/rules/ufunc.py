@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from oplens.engine.lint.findings import Finding, unknown_word
 from oplens.engine.lint.rules import ERROR, rule
+from oplens.pytorch.cpp_types import is_value_type
 from oplens.pytorch.operators import Operator
-from oplens_codegen.cpp_types import is_value_type
 from oplens_grammar.aten.ufunc import Loop, parse_loops
 from oplens_grammar.tokens import quoted
 

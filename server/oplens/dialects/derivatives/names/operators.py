@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from oplens.pytorch.analysis import NativeAnalysis
+from oplens.pytorch.cpp_api import public_name
 from oplens.pytorch.grouping import Family
 from oplens.pytorch.operators import Operator
 from oplens_grammar.aten.names import family_of, parse_name
@@ -20,10 +21,9 @@ def has_all_of_aten(native: NativeAnalysis) -> bool:
 
 
 def cpp_names(operator: Operator) -> Iterator[str]:
-    name = operator.schema.name
-    for symint in ("", "_symint") if operator.has_symint_form else ("",):
-        for out in ("_out", "_outf") if operator.schema.outs else ("",):
-            yield name.stem + name.cpp_suffix + symint + out
+    for symint in (False, True) if operator.has_symint_form else (False,):
+        for faithful in (False, True) if operator.schema.outs else (False,):
+            yield public_name(operator, faithful=faithful, symint=symint)
 
 
 def function_names(family: Family) -> set[str]:

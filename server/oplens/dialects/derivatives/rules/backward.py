@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from oplens.engine.lint.findings import Finding, replacement, unknown_word
 from oplens.engine.lint.rules import ERROR, WARNING, rule
+from oplens.pytorch.cpp_types import argument_type
 from oplens.pytorch.derivatives.reading import GRADIENT_INDEX, Reading, find_words
-from oplens_codegen.cpp_types import NoCppTypeError, argument_type
+from oplens_codegen.signatures import NoCppTypeError
 from oplens_grammar.tokens import Word, quoted
 
 _CONCRETE_SHAPE = re.compile(r"(?:\.|->)(?:(sizes|strides)\(\)|(size)\(-?\d+\))")

@@ -9,6 +9,7 @@ from oplens.dialects.derivatives.names.resolving import Declarations
 from oplens.dialects.derivatives.names.scope import Use, is_backward
 from oplens.engine.lint.findings import Finding, correction
 from oplens.engine.lint.rules import WARNING, rule
+from oplens.pytorch.cpp_api import public_name
 from oplens.pytorch.operators import Operator
 from oplens_grammar.tokens import quoted
 
@@ -146,6 +147,5 @@ def _same_call(operator: Operator, kernel: str) -> str | None:
     """The function that takes the kernel's arguments in the same order, if there is one."""
     if "function" not in operator.variants or operator.structured:
         return None
-    name = operator.schema.name
-    symint = "_symint" if "_symint" in kernel and operator.has_symint_form else ""
-    return f"at::{name.stem}{name.cpp_suffix}{symint}{'_outf' if operator.schema.outs else ''}"
+    symint = "_symint" in kernel and operator.has_symint_form
+    return f"at::{public_name(operator, faithful=True, symint=symint)}"

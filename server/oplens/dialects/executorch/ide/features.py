@@ -29,8 +29,8 @@ from oplens.pytorch.lookup import AskedName, near_miss, spellings_of
 from oplens.pytorch.operators import Kernel
 from oplens.pytorch.stubs import writing_cpp_for
 from oplens.pytorch.symbols import ArgumentSymbol, TagSymbol, argument_page, operator_mention
-from oplens_codegen.cpp_types import NoCppTypeError
 from oplens_codegen.executorch import kernel_definition, kernel_source
+from oplens_codegen.signatures import NoCppTypeError
 from oplens_codegen.stubs import Definition, check_name
 from oplens_grammar.aten.schema import Argument
 from oplens_grammar.executorch.kernel_entry import DIM_ORDER_ALIAS, TYPE_ALIAS, KernelEntry

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from oplens.pytorch import python_api
+from oplens.pytorch.cpp_types import argument_type, return_type, structured_type
 from oplens.pytorch.ide.signature_cursor import COMMON_TYPES
 from oplens.pytorch.profiles.model import Profile
-from oplens_codegen.cpp_types import NoCppTypeError, argument_type, return_type, structured_type
+from oplens_codegen.signatures import NoCppTypeError
 
 
 @lru_cache(maxsize=32)
