@@ -97,7 +97,7 @@ def test_only_the_server_speaks_lsp():
 
 
 def test_the_registry_knows_each_dialect_by_its_name():
-    assert DIALECTS.names == tuple(each.name for each in DIALECTS)
+    assert DIALECTS.names == tuple(each.analysis_class.dialect_name for each in DIALECTS)
 
 
 @pytest.mark.parametrize("dialect", list(DIALECTS), ids=DIALECTS.names)

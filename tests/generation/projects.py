@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 from oplens.dialects import DIALECTS
-from oplens.dialects.native.dialect import ATEN
 from oplens.engine.build.builder import BuildOptions, Written
 from oplens.engine.dialect.host import Host
 from oplens.engine.workspace.settings import Settings
@@ -39,7 +38,7 @@ class Project:
         if version:
             settings.setdefault("torchgen", torchgen_dir(version))
         self.workspace = Host(DIALECTS, Settings(**settings))
-        self.builder = ATEN.builder(self.path, self.workspace)
+        self.builder = DIALECTS.named("aten").builder(self.path, self.workspace)
         self.options = BuildOptions(self.out)
         self.events = []
 

@@ -13,7 +13,6 @@ import tempfile
 from pathlib import Path
 
 from oplens.dialects import DIALECTS
-from oplens.dialects.executorch.dialect import EXECUTORCH
 from oplens.engine.dialect.host import Host
 from oplens.engine.lint.diagnostics import Severity
 from oplens.engine.workspace.settings import Settings
@@ -145,7 +144,7 @@ def disagreements(files, folder):
     )
     failures = json.loads(run.stdout)
     aten = torchgen_dir(VERSION) / "torchgen/packaged/ATen/native/native_functions.yaml"
-    workspace = Host(DIALECTS, Settings(torch_version=VERSION, aten=aten, dialect=EXECUTORCH.name))
+    workspace = Host(DIALECTS, Settings(torch_version=VERSION, aten=aten, dialect="executorch"))
     differing = []
     for path, (_, text), failure in zip(paths, files, failures, strict=True):
         found = workspace.check(path).diagnostics

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from oplens.dialects import DIALECTS
 from oplens.dialects.backend.kernels import kernel_signature
-from oplens.dialects.native.dialect import ATEN
 from oplens.engine.dialect.host import Host
 from oplens.engine.lint.diagnostics import Severity
 from oplens.engine.workspace.settings import Settings
@@ -124,7 +123,7 @@ def real_native(version):
 
 def test_kernel_signatures_are_those_of_the_generated_header(tmp_path):
     workspace = Host(DIALECTS, Settings(torchgen=torchgen_dir("2.13")))
-    native = workspace.analysis(real_native("2.13"), ATEN)
+    native = workspace.analysis(real_native("2.13"), DIALECTS.named("aten"))
     names = random.Random(6).sample(sorted(native.speller(names_in).names), 600)
     symint = [name for name in names[::2] if operator_named(native, name).schema.has_symint]
     text = f"backend: XLA\ncpp_namespace: a\nsupported: {names}\nsymint: {symint}\n"

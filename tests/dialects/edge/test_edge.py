@@ -3,7 +3,6 @@
 import pytest
 
 from oplens.dialects import DIALECTS
-from oplens.dialects.edge.dialect import EDGE
 from oplens.engine.dialect.host import Host
 from oplens.engine.edit.edits import applied
 from oplens.engine.workspace.settings import Settings
@@ -112,7 +111,7 @@ def test_a_file_without_entries_is_valid(text):
 )
 def test_other_files_are_left_alone(text):
     workspace, path = workspace_with(text, name="edge.yaml")
-    assert not EDGE.claims(path, text, workspace)
+    assert not DIALECTS.named("edge").claims(path, text, workspace)
 
 
 @pytest.mark.parametrize(

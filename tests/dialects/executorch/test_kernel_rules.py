@@ -3,7 +3,6 @@
 import pytest
 
 from oplens.dialects import DIALECTS
-from oplens.dialects.executorch.dialect import EXECUTORCH
 from oplens.engine.dialect.host import Host
 from oplens.engine.edit.edits import applied
 from oplens.engine.lint.diagnostics import Severity
@@ -87,7 +86,7 @@ def test_fix_undoes_the_fault(good, right, wrong, code, line_end):
 )
 def test_kernel_files_are_known_by_content(name, text):
     workspace, path = workspace_with(text, name=name)
-    assert workspace.dialect(path) is EXECUTORCH
+    assert workspace.dialect(path) is DIALECTS.named("executorch")
     assert findings(text, name) == []
 
 
@@ -105,13 +104,13 @@ def test_kernel_files_are_known_by_content(name, text):
 )
 def test_other_yaml_is_left_alone(text):
     workspace, path = workspace_with(text, name="ops.yaml")
-    assert workspace.dialect(path) is not EXECUTORCH
+    assert workspace.dialect(path) is not DIALECTS.named("executorch")
 
 
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "[]\n"])
 def test_an_empty_file_is_legal(text, tmp_path):
     (tmp_path / "functions.yaml").write_text(text)
-    workspace = Host(DIALECTS, Settings(dialect=EXECUTORCH.name))
+    workspace = Host(DIALECTS, Settings(dialect="executorch"))
     assert workspace.check(tmp_path / "functions.yaml").diagnostics == []
 
 
@@ -120,7 +119,7 @@ def test_real_files():
     aten = SHARED / "data/pytorch/2.13/native_functions.yaml"
     workspace = Host(DIALECTS, Settings(torch_version="2.13", aten=aten))
     paths = [path for path in REAL.rglob("*.yaml") if path.name != "edge.yaml"]
-    assert {workspace.dialect(path) for path in paths} == {EXECUTORCH}
+    assert {workspace.dialect(path) for path in paths} == {DIALECTS.named("executorch")}
     found = {
         (path, each.rule.severity, each.rule.code, path.read_text()[slice(*each.span)])
         for path in paths

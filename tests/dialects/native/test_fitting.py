@@ -3,7 +3,6 @@
 import pytest
 
 from oplens.dialects import DIALECTS
-from oplens.dialects.native.dialect import ATEN
 from oplens.engine.dialect.host import Host
 from oplens.engine.lint.diagnostics import Severity
 from oplens.pytorch.profiles.builtin import VERSIONS
@@ -57,7 +56,7 @@ def test_released_file_has_no_error_and_a_slip_gives_one(source, tmp_path):
         assert workspace.files.refresh()
         assert len(errors(workspace, path, slipped)) == 1
         expected = VERSIONS[0] if release in TOO_OLD else release
-        assert ATEN.toolchain(path, workspace).version == expected
+        assert DIALECTS.named("aten").toolchain(path, workspace).version == expected
 
 
 @needs_shared
@@ -79,7 +78,7 @@ def test_snapshot_may_be_one_operator_ahead(tmp_path):
     workspace, snapshot = Host(DIALECTS), released("2.8") + arrival + entry
     assert dating_of(snapshot).releases[0] == "2.8"
     assert errors(workspace, tmp_path / NATIVE, snapshot) == []
-    assert ATEN.toolchain(tmp_path / NATIVE, workspace).version == "2.9"
+    assert DIALECTS.named("aten").toolchain(tmp_path / NATIVE, workspace).version == "2.9"
 
 
 def test_choice_holds_while_typing(tmp_path):

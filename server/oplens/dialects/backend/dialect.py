@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from oplens.dialects.backend.kernels import Kernels
@@ -22,25 +22,22 @@ _SOURCE_RULES: list[Rules[Kernels]] = [Rules(sources), Rules(signatures), Rules(
 
 
 class BackendDialect(DependentDialect[BackendAnalysis]):
-    name = "backend"
     title = "Backend files"
     file_name = "xla_native_functions.yaml"
     analysis_class = BackendAnalysis
     features_class = "oplens.dialects.backend.ide.features:BackendFeatures"
     builder_class = "oplens.dialects.backend.building:BackendBuilder"
     usual_folders = ("", "codegen")
+    usual_places = (
+        file_name,
+        "codegen/*_functions.yaml",
+        "yaml/*_functions.yaml",
+        "aten/src/ATen/native/ts_native_functions.yaml",
+        "xla/codegen/xla_native_functions.yaml",
+        "torch_npu/csrc/aten/npu_native_functions.yaml",
+    )
     project_rules = (_FILE_RULES, *_SOURCE_RULES)
     doubt = staticmethod(recognition.doubt_about_backend)
-
-    def usual_places(self) -> Iterable[str]:
-        return (
-            self.file_name,
-            "codegen/*_functions.yaml",
-            "yaml/*_functions.yaml",
-            "aten/src/ATen/native/ts_native_functions.yaml",
-            "xla/codegen/xla_native_functions.yaml",
-            "torch_npu/csrc/aten/npu_native_functions.yaml",
-        )
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_backend_file(path, text)
@@ -57,9 +54,6 @@ class BackendDialect(DependentDialect[BackendAnalysis]):
             kernels = Kernels(subject, file.path, file.workspace)
             for rules in selected:
                 yield from rules.run(kernels)
-
-
-BACKEND = BackendDialect()
 
 
 @derived

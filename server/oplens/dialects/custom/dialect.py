@@ -25,7 +25,6 @@ _COMMENT_RULES: Rules[comments.Checked] = Rules(comments)
 
 
 class CustomDialect(CodeDialect[CustomAnalysis]):
-    name = "custom-ops"
     title = "Custom operators in C++ and Python"
     file_name = "ops.py"
     analysis_class = CustomAnalysis
@@ -64,9 +63,6 @@ class CustomDialect(CodeDialect[CustomAnalysis]):
         from oplens.dialects.custom.ide.project import CustomProject
 
         return CustomProject(path, workspace)
-
-
-CUSTOM = CustomDialect()
 
 
 def _reading(path: Path, text: str, workspace: Workspace) -> Reading:

@@ -24,16 +24,16 @@ from oplens_grammar.text import Buffer
 
 
 class DerivativesDialect(DependentDialect[DerivativesAnalysis]):
-    name = "derivatives"
     title = "derivatives.yaml"
     file_name = recognition.DERIVATIVES_FILE
     analysis_class = CheckedDerivatives
     features_class = "oplens.dialects.derivatives.ide.features:DerivativesFeatures"
+    usual_places = (
+        file_name,
+        *(f"{each}/{recognition.DERIVATIVES_FILE}" for each in LAYOUTS.values()),
+    )
     project_rules = PROJECT_RULES
     doubt = staticmethod(recognition.doubt_about_derivatives)
-
-    def usual_places(self) -> Iterable[str]:
-        return (self.file_name, *(f"{folder}/{self.file_name}" for folder in LAYOUTS.values()))
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_derivatives_file(path, text, workspace.files)
@@ -59,6 +59,3 @@ class DerivativesDialect(DependentDialect[DerivativesAnalysis]):
         if any(map(file.workspace.settings(file.path).selects, NAME_RULES.rules)):
             declarations = Declarations(native, headers_of(file.path, files), files)
             yield from name_findings(file.analysis, declarations)
-
-
-DERIVATIVES = DerivativesDialect()

@@ -20,7 +20,6 @@ _EDGE_NAMESPACE = key_pattern("namespace", r""" *["']?edge\b""")
 
 
 class EdgeDialect(DependentDialect[EdgeAnalysis]):
-    name = "edge"
     title = "edge.yaml"
     file_name = EDGE_FILE
     analysis_class = EdgeAnalysis
@@ -59,6 +58,3 @@ class EdgeDialect(DependentDialect[EdgeAnalysis]):
         if native is None:
             return WITHOUT_OPERATORS.run(entries)
         return (found for entry in entries for found in findings_against(native[1], entry))
-
-
-EDGE = EdgeDialect()

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from oplens.dialects.executorch.model import KernelAnalysis
 from oplens.dialects.executorch.rules.checks import RULES, findings_in
-from oplens.engine.lint.findings import Found
-from oplens.engine.workspace.workspace import File, Workspace
+from oplens.engine.workspace.workspace import Workspace
 from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.discovery import DependentDialect, dependent_profile, operators_for
 from oplens.pytorch.environment import environment_of
@@ -23,22 +21,20 @@ from oplens.pytorch.operators import Environment
 from oplens.pytorch.recognition import NATIVE_FILE, TAGS_FILE
 from oplens_grammar.text import Buffer
 
+_KERNELS = ("kernels/*/*.yaml", "backends/*/aot/*.yaml", "backends/*/ops/*.yaml")
+
 
 class ExecuTorchDialect(DependentDialect[KernelAnalysis]):
-    name = "executorch"
     title = "ExecuTorch kernel files"
     file_name = FUNCTIONS
     analysis_class = KernelAnalysis
     features_class = "oplens.dialects.executorch.ide.features:KernelFeatures"
     builder_class = "oplens.dialects.executorch.building:KernelBuilder"
     usual_folders = ("", "kernels/portable")
+    usual_places = (FUNCTIONS, CUSTOM_OPS, *_KERNELS, *(f"executorch/{each}" for each in _KERNELS))
     project_rules = RULES
     doubt = staticmethod(doubt_about_kernels)
-
-    def usual_places(self) -> Iterable[str]:
-        kernels = ("kernels/*/*.yaml", "backends/*/aot/*.yaml", "backends/*/ops/*.yaml")
-        nested = (f"executorch/{each}" for each in kernels)
-        return (FUNCTIONS, CUSTOM_OPS, *kernels, *nested)
+    project_findings = staticmethod(findings_in)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return path.name != NATIVE_FILE and (
@@ -52,14 +48,8 @@ class ExecuTorchDialect(DependentDialect[KernelAnalysis]):
             home = native[0]
         return environment_of(home, dependent_profile(path, workspace), workspace)
 
-    def project_findings(self, file: File[KernelAnalysis]) -> Iterable[Found]:
-        return findings_in(file)
-
     def implemented(self, path: Path, source: Path, workspace: Workspace) -> set[str]:
         native = workspace.read(source, NativeAnalysis)
         bindings = workspace.read(path, KernelAnalysis).bindings(native)
         entries = (each.entry for each in bindings if each.kernels)
         return {entry.name for entry in entries if entry.namespace == "aten"}
-
-
-EXECUTORCH = ExecuTorchDialect()

@@ -41,7 +41,6 @@ _KERNEL_RULES = {check.rule: Rules(check) for check in KERNEL_RULES}
 
 
 class AtenDialect(Dialect[NativeAnalysis]):
-    name = "aten"
     title = "native_functions.yaml"
     file_name = recognition.NATIVE_FILE
     analysis_class = CheckedAnalysis
@@ -122,6 +121,3 @@ def _saved_text(path: Path, workspace: Workspace) -> Buffer | None:
     with suppress(UserError):
         return workspace.files.saved(path)
     return None
-
-
-ATEN = AtenDialect()

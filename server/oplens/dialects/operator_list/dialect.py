@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from oplens.dialects.operator_list import rules
@@ -21,16 +20,13 @@ _RULES: Rules[rules.Subject] = Rules(rules)
 
 
 class OperatorListDialect(DependentDialect[OperatorList]):
-    name = "operator-list"
     title = "Vendors' operator lists"
     file_name = "op_plugin_functions.yaml"
     analysis_class = OperatorList
     features_class = "oplens.dialects.operator_list.features:OperatorListFeatures"
+    usual_places = (*KNOWN_PLACES, "op_plugin/config/derivatives.yaml")
     project_rules = (_RULES,)
     has_generator = False
-
-    def usual_places(self) -> Iterable[str]:
-        return (*KNOWN_PLACES, "op_plugin/config/derivatives.yaml")
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return is_operator_list(path, text)
@@ -40,9 +36,6 @@ class OperatorListDialect(DependentDialect[OperatorList]):
         native = operators_for(path, file.workspace)
         pin = files.derived(("pin", path), lambda: pin_for(path, files))
         return _findings(file.analysis, native[1] if native else None, pin)
-
-
-OPERATOR_LIST = OperatorListDialect()
 
 
 @derived

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,13 +27,13 @@ if TYPE_CHECKING:
 
 
 class PaddleDialect(Dialect[PaddleAnalysis]):
-    name = "paddle"
     title = "Paddle operator file"
     file_name = recognition.FORWARD_FILE
     analysis_class = CheckedAnalysis
     features_class = "oplens.dialects.paddle.ide.features:PaddleFeatures"
     builder_class = "oplens.dialects.paddle.building:PaddleBuilder"
     usual_folders = recognition.USUAL_FOLDERS
+    usual_places = tuple(posixpath.join(folder, name) for folder in usual_folders for name in NAMES)
     project_rules = (
         LINK_RULES,
         Rules(cpp),
@@ -43,9 +43,6 @@ class PaddleDialect(Dialect[PaddleAnalysis]):
         GENERATOR_FAILURE,
     )
     doubt = staticmethod(recognition.doubt_about_operators)
-
-    def usual_places(self) -> Iterable[str]:
-        return (posixpath.join(folder, name) for folder in self.usual_folders for name in NAMES)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_operator_file(path, text, workspace.files)
@@ -83,6 +80,3 @@ class PaddleDialect(Dialect[PaddleAnalysis]):
 
         checkout = find_checkout(path, workspace.files)
         return Toolchain("Paddle", "", checkout.root if checkout else None, checkout is not None)
-
-
-PADDLE = PaddleDialect()

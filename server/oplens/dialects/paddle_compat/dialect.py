@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from oplens.dialects.paddle_compat.analysis import (
@@ -12,15 +11,13 @@ from oplens.dialects.paddle_compat.analysis import (
     findings_against_operators,
 )
 from oplens.engine.dialect.dialect import Dialect
-from oplens.engine.lint.findings import Found
-from oplens.engine.workspace.workspace import File, Workspace
+from oplens.engine.workspace.workspace import Workspace
 from oplens.paddle import recognition
 from oplens.paddle.file_sets import Era, file_set
 from oplens_grammar.text import Buffer
 
 
 class CompatDialect(Dialect[CompatAnalysis]):
-    name = "paddle-compat"
     title = "Paddle's op_compat.yaml"
     file_name = recognition.COMPAT_FILE
     analysis_class = CompatAnalysis
@@ -29,15 +26,10 @@ class CompatDialect(Dialect[CompatAnalysis]):
     project_rules = (SUBJECT_RULES, TOLERATED)
     other_inputs = ("legacy/*_exclude.yaml",)
     doubt = staticmethod(recognition.doubt_about_compat)
+    project_findings = staticmethod(findings_against_operators)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_compat_file(path, text, workspace.files)
 
     def context(self, path: Path, buffer: Buffer, workspace: Workspace) -> Era | None:
         return file_set(path, False, "", workspace.files).era
-
-    def project_findings(self, file: File[CompatAnalysis]) -> Iterable[Found]:
-        return findings_against_operators(file)
-
-
-PADDLE_COMPAT = CompatDialect()

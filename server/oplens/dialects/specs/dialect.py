@@ -22,18 +22,15 @@ if TYPE_CHECKING:
 
 
 class SpecsDialect(DependentDialect[SpecAnalysis], CodeDialect[SpecAnalysis]):
-    name = "specs"
     title = "Operator samples and specs"
     file_name = "sample_input.py"
     analysis_class = SpecAnalysis
     features_class = "oplens.dialects.specs.ide.features:SpecFeatures"
+    usual_places = USUAL_PLACES
     project_rules = (FILE_RULES, KEY_RULES, SIGNATURE_RULES)
     has_generator = False
     usual_folders = ()
     readers = (marked_by((PYTHON_SUFFIX,), b"SpecDB", b"SAMPLE_INPUT"),)
-
-    def usual_places(self) -> Iterable[str]:
-        return USUAL_PLACES
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return is_spec_file(path, text)
@@ -60,6 +57,3 @@ class SpecsDialect(DependentDialect[SpecAnalysis], CodeDialect[SpecAnalysis]):
         from oplens.dialects.specs.coverage import coverage_of
 
         return coverage_of(tag, paths, workspace, search=search)
-
-
-SPECS = SpecsDialect()

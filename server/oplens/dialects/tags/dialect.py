@@ -21,7 +21,6 @@ class CheckedTags(TagsAnalysis):
 
 
 class TagsDialect(Dialect[TagsAnalysis]):
-    name = "tags"
     title = "tags.yaml"
     file_name = recognition.TAGS_FILE
     analysis_class = CheckedTags
@@ -31,6 +30,3 @@ class TagsDialect(Dialect[TagsAnalysis]):
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         return recognition.is_tags_file(path, text, workspace.files)
-
-
-TAGS = TagsDialect()

@@ -25,7 +25,6 @@ _RULES: Rules[rules.Subject] = Rules(rules)
 
 
 class UsesDialect(DependentDialect[UsesAnalysis], CodeDialect[UsesAnalysis]):
-    name = "aten-uses"
     title = "Uses of ATen operators in Python and C++"
     file_name = "lowering.py"
     analysis_class = UsesAnalysis
@@ -69,9 +68,6 @@ class UsesDialect(DependentDialect[UsesAnalysis], CodeDialect[UsesAnalysis]):
     def project_findings(self, file: File[UsesAnalysis]) -> list[Found]:
         declarations = declarations_for(file.path, file.workspace)
         return _RULES.run(rules.Subject(file, declarations)) if declarations else []
-
-
-USES = UsesDialect()
 
 
 def _declared_by_path(paths: set[str], workspace: Workspace) -> dict[str, rules.Declared]:

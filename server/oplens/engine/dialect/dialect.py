@@ -59,8 +59,6 @@ class Coverage(NamedTuple):
 class Dialect(ABC, Generic[_Analysis]):
     """One kind of file."""
 
-    name: str
-    """As `--dialect` spells it."""
     title: str
     """For headings in the manual."""
     file_name: str
@@ -84,6 +82,10 @@ class Dialect(ABC, Generic[_Analysis]):
     other_inputs: Sequence[str] = ()
     """Patterns for the ends of the paths that a check may read, and that no dialect claims."""
 
+    def __init__(self, name: str) -> None:
+        self.name = name
+        """As `--dialect` spells it."""
+
     @cached_property
     def rules(self) -> Sequence[Rule]:
         """All that can be reported in such a file: those of YAML first, then by code."""
@@ -92,9 +94,10 @@ class Dialect(ABC, Generic[_Analysis]):
             rules.update(each.rules if isinstance(each, Rules) else [each])
         return sorted(rules, key=lambda rule: (not rule.code.startswith("YL"), rule.code))
 
-    def usual_places(self) -> Iterable[str]:
+    @cached_property
+    def usual_places(self) -> Sequence[str]:
         """Patterns for the paths of such files in a project. The first part has no wildcard."""
-        return (posixpath.join(folder, self.file_name) for folder in self.usual_folders)
+        return [posixpath.join(folder, self.file_name) for folder in self.usual_folders]
 
     @abstractmethod
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:

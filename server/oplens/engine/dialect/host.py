@@ -168,7 +168,7 @@ class Host(Workspace):
         files = self.files
         spellings = files.spellings(path)
         folders = dict.fromkeys([*(above for each in spellings for above in each.parents), *roots])
-        places = [place for dialect in self.dialects for place in dialect.usual_places()]
+        places = [place for dialect in self.dialects for place in dialect.usual_places]
         found = list(files.open)
         for each in spellings:
             found += files.listing(each.parent, "*.yaml")

@@ -39,18 +39,21 @@ class Registry:
     def __init__(
         self, places: Mapping[str, str], settings: Sequence[Setting[Any]], fallback: str
     ) -> None:
-        """`places` has `module:variable` for each dialect's name, and `fallback` is spelt alike."""
+        """`places` has `module:Class` for each dialect's name, and `fallback` is spelt alike."""
         self.settings = settings
         self._fallback = fallback
         self.names = tuple(places)
         self._places = places
+        self._loaded: dict[str, AnyDialect] = {}
 
     @property
     def fallback(self) -> Fallback:
         return cast(Fallback, load(self._fallback))
 
     def named(self, name: str) -> AnyDialect:
-        return cast(AnyDialect, load(self._places[name]))
+        if name not in self._loaded:
+            self._loaded[name] = load(self._places[name])(name)
+        return self._loaded[name]
 
     def usual_files(self, folders: Iterable[Path]) -> Iterator[Path]:
         """The files that have a dialect's usual name, in its usual places below the folders."""
