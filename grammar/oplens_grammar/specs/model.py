@@ -46,6 +46,7 @@ class Slot(NamedTuple):
     constraints: list[Constraint]
     shared_constraints: list[Word]
     """Named lists, such as `DimDefault`."""
+    has_computed_constraints: bool
 
 
 class Description(NamedTuple):

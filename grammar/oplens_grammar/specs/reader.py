@@ -97,6 +97,8 @@ class _Reader(Positions):
             each.arg is None for each in call.keywords
         )
         items = list(_concatenated(parts.get("constraints")))
+        constraints = list(filter(None, map(self._constraint, items)))
+        shared = [Word(_last_name(each), self.span(each)) for each in items if _last_name(each)]
         return Slot(
             kind.lower() == "inkwarg",
             self.span(call.func),
@@ -104,8 +106,9 @@ class _Reader(Positions):
             self._string(parts.get("name")),
             parts,
             None if is_unpacked and "deps" not in parts else self._deps(parts.get("deps")),
-            list(filter(None, map(self._constraint, items))),
-            [Word(_last_name(each), self.span(each)) for each in items if _last_name(each)],
+            constraints,
+            shared,
+            len(items) > len(constraints) + len(shared),
         )
 
     def _deps(self, node: ast.expr | None) -> list[tuple[int, Span]] | None:
@@ -162,6 +165,8 @@ def _concatenated(node: ast.expr | None) -> Iterator[ast.expr]:
                 waiting += reversed(items)
             case ast.Starred(item):
                 waiting.append(item)
+            case ast.Constant(None):
+                pass
             case item:
                 yield item
 

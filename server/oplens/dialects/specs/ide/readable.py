@@ -79,7 +79,7 @@ def constraints_of(slot: Slot, names: Sequence[str]) -> str:
     if unread := [c.attribute.lower() for c, r in zip(binding, readings, strict=True) if not r]:
         rules = "a rule" if len(unread) == 1 else f"{len(unread)} rules"
         phrases.append(f"{rules} on {' and '.join(dict.fromkeys(unread))} too involved to show")
-    if _has_computed_constraints(slot):
+    if slot.has_computed_constraints:
         phrases.append("computed rules that cannot be shown")
     is_plain = not any(", " in each or " if " in each for each in phrases)
     return (", " if is_plain else "; ").join(phrases)
@@ -109,22 +109,6 @@ def _shared(name: str, deps: Sequence[str | None]) -> str:
     if template and len(deps) >= needed and all(deps[:needed]):
         return template.format(*deps)
     return f"the rules of {quoted(name)}"
-
-
-def _has_computed_constraints(slot: Slot) -> bool:
-    """Whether the list holds more than the reader could make out."""
-    waiting, count = [slot.options.get("constraints")], 0
-    while waiting:
-        match waiting.pop():
-            case ast.BinOp(left, ast.Add(), right):
-                waiting += left, right
-            case ast.List(items):
-                waiting += items
-            case None | ast.Constant(None):
-                pass
-            case _:
-                count += 1
-    return count > len(slot.constraints) + len(slot.shared_constraints)
 
 
 class _Reading:
