@@ -62,7 +62,8 @@ def new_cpp_names(operator: Operator, stem: str) -> Iterator[tuple[str, str, str
     if operator.flag("manual_cpp_binding"):
         return
     schema = operator.schema
-    endings = ["", "_symint"] if schema.has_symint else [""]
+    suffix = schema.name.cpp_suffix
+    endings = [suffix, f"{suffix}_symint"] if schema.has_symint else [suffix]
     if schema.outs:
         endings = [each + out for each in endings for out in (_OUT, "_outf")]
     for variant in operator.variants:

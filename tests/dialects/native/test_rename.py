@@ -92,6 +92,19 @@ def test_view_and_copy(view, copy):
     check_rename(f"shine{copy}", fixture)
 
 
+def test_the_functional_overload_of_1_12_has_its_own_cpp_name():
+    workspace, path, offset, expected = opened("""
+        - func: «gl$0ow→shine».functional(Tensor self) -> Tensor
+        #- derivatives.yaml
+        - name: «glow→shine».functional(Tensor self) -> Tensor
+          self: at::«glow→shine»_functional(grad)
+        """)
+    workspace.overrides = Settings(torch_version="1.12")
+    edits = edits_at(workspace, path, offset, "shine")
+    for each, buffer in workspace.files.open.items():
+        assert spliced(buffer.text, [edit for edit in edits if edit.path == each]) == expected[each]
+
+
 def test_dunder():
     fixture = """
     - func: «__a$0nd__→__xor__»(Tensor self) -> Tensor

@@ -177,7 +177,7 @@ class _Change:
 def _cpp_names(operator: Operator) -> Iterator[str]:
     """Those under which C++ calls it."""
     schema = operator.schema
-    endings = ["_out", "_outf"] if schema.outs else [""]
+    endings = ["_out", "_outf"] if schema.outs else [schema.name.cpp_suffix]
     yield from (schema.name.stem + kind + end for kind in ("", "_symint") for end in endings)
     struct = operator.name.replace(".", "_")
     yield from (f"{struct}::call", f"{struct}::redispatch")
