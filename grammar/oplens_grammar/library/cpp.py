@@ -7,12 +7,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from oplens_grammar.cpp.regions import DEFINE, Branches, closing_brace
+from oplens_grammar.cpp.regions import DEFINE, Branches, Macro, closing_brace, macro_of
 from oplens_grammar.cpp.scanner import COMMENT_OR_STRING, STRING
-from oplens_grammar.library.cpp_arguments import arguments_at, bound_by, string_in
+from oplens_grammar.library.cpp_arguments import bound_by, string_in, written_arguments
 from oplens_grammar.library.literals import HOLE, joined
 from oplens_grammar.library.registration import DEF, IMPL, MACRO, Registration, named, packed
-from oplens_grammar.text import Span
+from oplens_grammar.text import Span, item_at
 
 # These start with a plain word, which makes a search for them many times quicker.
 _BLOCK = re.compile(r"TORCH_LIBRARY(?<![^\W_]TORCH_LIBRARY)\w{0,40}\s*\(")
@@ -43,12 +43,6 @@ class _Library(NamedTuple):
     dispatch_key: str = ""
     may_define: bool = True
     scope: int = 0
-
-
-class _Macro(NamedTuple):
-    body: Span
-    name: str
-    parameters: list[str]
 
 
 def read(text: str) -> list[Any]:
@@ -88,10 +82,7 @@ def _head(code: str, offset: int) -> tuple[int, str]:
 class _File:
     def __init__(self, code: str) -> None:
         self._code = code
-        self._macros = [
-            _Macro(Span(*each.span(3)), each[1], re.findall(r"\w+", each[2] or ""))
-            for each in DEFINE.finditer(code)
-        ]
+        self._macros = list(map(macro_of, DEFINE.finditer(code)))
         self._libraries = list(self._find_libraries())
         self._failures = sorted(each.end() for test in _FAILURES for each in test.finditer(code))
         """Where the arguments start of each call that expects an exception."""
@@ -105,7 +96,7 @@ class _File:
                 body = Span(head.end(), closing_brace(code, head.end(), limit))
                 yield _Library(body, head[1], None)
                 continue
-            spans, end = arguments_at(code, head.end())
+            spans, end = written_arguments(code, head.end())
             words = ["".join(code[start:stop].split()) for start, stop in spans]
             opening = _BODY.match(code, end)
             made = _head(code, head.start())[1]
@@ -113,7 +104,7 @@ class _File:
                 continue
             start = opening.end() if opening else end
             variable = made or words.pop()
-            macro = self._macro_at(start)
+            macro = item_at(self._macros, start)
             is_unknown = "{" in words[0] or (macro and words[0] in macro.parameters)
             yield _Library(
                 Span(start, closing_brace(code, start, limit)),
@@ -123,14 +114,6 @@ class _File:
                 may_define="_IMPL" not in head[0],
                 scope=start if made else 0,
             )
-
-    def _macro_at(self, offset: int) -> _Macro | None:
-        at = bisect_right(self._macros, offset, key=lambda each: each.body.start)
-        return self._macros[at - 1] if at and offset < self._macros[at - 1].body.end else None
-
-    def _library_at(self, offset: int) -> _Library | None:
-        at = bisect_right(self._libraries, offset, key=lambda each: each.body.start)
-        return self._libraries[at - 1] if at and offset < self._libraries[at - 1].body.end else None
 
     def _calls(self) -> Iterator[re.Match[str]]:
         """Those in the stretches that can register anything, in order."""
@@ -144,7 +127,7 @@ class _File:
 
     def _is_refused(self, offset: int) -> bool:
         at = bisect_right(self._failures, offset)
-        return bool(at) and offset < arguments_at(self._code, self._failures[at - 1])[1]
+        return bool(at) and offset < written_arguments(self._code, self._failures[at - 1])[1]
 
     def registrations(self) -> Iterator[Registration]:
         for block in self._libraries:
@@ -157,7 +140,8 @@ class _File:
                 continue
             if _ASSERTION.fullmatch(call["callee"] or ""):
                 continue
-            library, macro = self._library_at(call.start()), self._macro_at(call.start())
+            library = item_at(self._libraries, call.start())
+            macro = item_at(self._macros, call.start())
             if call["callee"]:
                 found, read_to = self._through_callee(call, library)
             elif call["receiver"] == library.variable if library else macro:
@@ -175,7 +159,7 @@ class _File:
         """Of `m.def(...).impl(...)`, and where that ends."""
         found = []
         while True:
-            arguments, end = arguments_at(self._code, start)
+            arguments, end = written_arguments(self._code, start)
             if arguments:
                 found.append(self._registration(method, arguments, library))
             if not (chained := _CHAINED.match(self._code, end)):
@@ -190,7 +174,7 @@ class _File:
         is_macro = bool(_MACRO_NAME.fullmatch(callee)) and "TORCH_LIBRARY" not in callee
         if not (library or (is_macro and callee.endswith("_DISPATCH"))):
             return [], 0
-        arguments, end = arguments_at(code, call.end())
+        arguments, end = written_arguments(code, call.end())
         strings = [at for at, each in enumerate(arguments) if code.startswith('"', each.start)]
         if is_macro and strings:
             found = self._registration(MACRO, arguments[strings[0] :], library)
@@ -221,7 +205,7 @@ class _File:
         return found._replace(schema=string, schema_text=string.text)
 
 
-def _in_macro(found: Registration, macro: _Macro) -> Registration:
+def _in_macro(found: Registration, macro: Macro) -> Registration:
     """What the macro's parameters give is left for its calls to say."""
     if found.dispatch_key in macro.parameters:
         found = found._replace(dispatch_key="")

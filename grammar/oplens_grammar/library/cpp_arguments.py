@@ -5,15 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from oplens_grammar.cpp.regions import arguments_at
 from oplens_grammar.cpp.scanner import STRING
 from oplens_grammar.library.literals import HOLE, Literal, Piece, joined, pieces_in
 from oplens_grammar.library.registration import Function
 from oplens_grammar.text import Span
 
-_PUNCTUATION = re.compile(rf"{STRING}|[(){{}}\[\],;]|(?<=\w)<[\w\s:,*&]{{0,200}}>")
-_MOST_CALL_CHARACTERS = 20_000
 _MOST_WRAPPERS = 4
-_BLANKS = " \t\r\n\\"
 _STRING_WRAPPER = re.compile(r"(?:\w*SELECTIVE_(?:SCHEMA|NAME)|(?:\w+::)*schema)\s*\(")
 _PART = re.compile(rf'(?:u8)?R?(?=")({STRING})|#[ \t]*(?:if|el|endif)[\s\S]*|\w+|[^\s\\]')
 _CLOSED = re.compile(r'"(?:[^"\\]|\\[\s\S])*"')
@@ -22,37 +20,17 @@ _WRAPPER = re.compile(r"(?:\w*::)*(\w+)\s*\(")
 _FUNCTION = re.compile(r"\(?&?\s*((?:::)?\w+(?:::\w+)*)(?:<[^<>();]*>)?\)?")
 
 
-def arguments_at(code: str, start: int) -> tuple[list[Span], int]:
-    """Of the call whose bracket ends at `start`, and its end. A half-typed one ends at `;`."""
-    arguments, depth = [], 0
-    limit = min(start + _MOST_CALL_CHARACTERS, len(code))
-    for token in _PUNCTUATION.finditer(code, start, limit):
-        mark = token[0]
-        if mark in "([{":
-            depth += 1
-        elif depth:
-            depth -= mark in ")]}"
-        elif mark in ",;)]}":
-            if argument := _stripped(code, start, token.start()):
-                arguments.append(argument)
-            start = token.end()
-            if mark != ",":
-                return arguments, start
-    last = _stripped(code, start, limit)
-    return [*arguments, last] if last else arguments, limit
-
-
-def _stripped(code: str, start: int, end: int) -> Span | None:
-    written = code[start:end].lstrip(_BLANKS)
-    start = end - len(written)
-    return Span(start, start + len(written.rstrip(_BLANKS))) if written else None
+def written_arguments(code: str, start: int) -> tuple[list[Span], int]:
+    """As `arguments_at`, without the empty ones."""
+    arguments, end = arguments_at(code, start)
+    return [each for each in arguments if each.start < each.end], end
 
 
 def string_in(code: str, argument: Span) -> Literal:
     """Adjacent literals are joined. Anything else among them is a `HOLE`."""
     for _ in range(_MOST_WRAPPERS):
         wrapper = _STRING_WRAPPER.match(code, *argument)
-        if not wrapper or not (inner := arguments_at(code, wrapper.end())[0]):
+        if not wrapper or not (inner := written_arguments(code, wrapper.end())[0]):
             break
         argument = inner[0]
     return joined(_pieces(code, argument))
@@ -85,7 +63,7 @@ def bound_by(code: str, arguments: list[Span]) -> tuple[Function | None, str]:
         if not (call := _WRAPPER.match(code, *arguments[0])):
             break
         wrapper = wrapper if call[1] == "dispatch" else call[1]
-        arguments = arguments_at(code, call.end())[0]
+        arguments = written_arguments(code, call.end())[0]
     return None, key
 
 

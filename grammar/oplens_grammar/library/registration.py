@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oplens_grammar.library.literals import HOLE, Literal
 from oplens_grammar.text import Span
+
+if TYPE_CHECKING:
+    from oplens_grammar.library.schema import Schema
 
 DEF = "def"
 IMPL = "impl"
@@ -30,6 +33,10 @@ class Parameter(NamedTuple):
     annotation: str = ""
     default: str = ""
     """As it is written. Empty if there is none."""
+
+    @property
+    def name_span(self) -> Span:
+        return Span(self.span.start, self.span.start + len(self.name))
 
 
 class Function(NamedTuple):
@@ -89,6 +96,13 @@ class Registration(NamedTuple):
     """Where the function or the local library around it starts. A test's operators end with it."""
     library_namespace: str | None = None
     """That of the library, where the string names one too."""
+
+    @property
+    def parsed_schema(self) -> Schema:
+        # The processes that only read registrations are spared the parser's start-up.
+        from oplens_grammar.library.schema_parser import parse_schema
+
+        return parse_schema(self.schema_text, self.is_named)
 
     @property
     def is_computed(self) -> bool:

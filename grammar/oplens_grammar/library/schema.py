@@ -67,6 +67,10 @@ class Schema(NamedTuple):
     problems: tuple[Problem, ...] = ()
 
     @property
+    def is_sound(self) -> bool:
+        return self.complete and not self.problems
+
+    @property
     def full_name(self) -> str:
         """With the overload and without the namespace: `glow.out`."""
         return f"{self.name.text}.{self.overload.text}" if self.overload else self.name.text

@@ -3,22 +3,13 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any
 
-from oplens_grammar.cpp.regions import DEFINE, Branches, closing_brace
+from oplens_grammar.cpp.regions import DEFINE, Branches, closing_brace, macro_of
 from oplens_grammar.cpp.scanner import COMMENT_OR_STRING
-from oplens_grammar.text import Span
-from oplens_grammar.uses.cpp_macros import (
-    ANY,
-    CALL,
-    Definition,
-    Macros,
-    Slot,
-    arguments_at,
-    overload_position,
-)
+from oplens_grammar.text import Span, item_at
+from oplens_grammar.uses.cpp_macros import ANY, CALL, Macros, Slot, closed_arguments, filled_slots
 from oplens_grammar.uses.use import Use
 
 _INCLUDE = re.compile(
@@ -38,12 +29,15 @@ _AUTOCAST_LIST = re.compile(
     r"AT_FORALL_(?:LOWER_PRECISION_FP|FP32\w*|PROMOTE|DIFFERENT_REDISPATCH_SIGNATURE)"
 )
 
+_Blocks = list[tuple[Span, str]]
+"""The bodies of `TORCH_LIBRARY_IMPL` and its like for `aten`, and the kind of a use in each."""
+
 
 def read(text: str) -> list[tuple[Any, ...]]:
     """Each `Use` as a plain tuple, in the order of the file."""
     code = COMMENT_OR_STRING.sub(_blanked, text)
-    blocks = _Blocks(code)
-    has_macros = blocks.has_aten or "ATEN_" in code or '"aten::" #' in code
+    blocks = _blocks(code)
+    has_macros = blocks or "ATEN_" in code or '"aten::" #' in code
     macro_uses = _macro_uses(code, blocks) if has_macros else ()
     uses = list(dict.fromkeys((*_includes(code), *_registrations(code, blocks), *macro_uses)))
     taken = {use.start for use in uses}
@@ -63,23 +57,13 @@ def _blanked(found: re.Match[str]) -> str:
     return " " * len(found[0]) if is_raw or found[0][0] == "/" else found[0]
 
 
-class _Blocks:
-    """The bodies of `TORCH_LIBRARY_IMPL` and its like, for the namespace `aten`."""
-
-    def __init__(self, code: str) -> None:
-        heads = list(_BLOCK.finditer(code))
-        limits = [each.start() for each in heads[1:]] + [len(code)]
-        self._bodies = [
-            (head.end(), closing_brace(code, head.end(), limit), _kind_for(head[1]))
-            for head, limit in zip(heads, limits, strict=False)
-        ]
-        self.has_aten = bool(self._bodies)
-
-    def kind_at(self, offset: int) -> str | None:
-        """What a registration is at this place. None outside the blocks."""
-        at = bisect_right(self._bodies, offset, key=lambda body: body[0])
-        _, end, kind = self._bodies[at - 1] if at else (0, 0, None)
-        return kind if offset < end else None
+def _blocks(code: str) -> _Blocks:
+    heads = list(_BLOCK.finditer(code))
+    limits = [each.start() for each in heads[1:]] + [len(code)]
+    return [
+        (Span(head.end(), closing_brace(code, head.end(), limit)), _kind_for(head[1]))
+        for head, limit in zip(heads, limits, strict=False)
+    ]
 
 
 def _kind_for(dispatch_key: str) -> str:
@@ -105,7 +89,7 @@ def _includes(code: str) -> Iterator[Use]:
 
 def _registrations(code: str, blocks: _Blocks) -> Iterator[Use]:
     for found in _IMPL.finditer(code):
-        kind = blocks.kind_at(found.start())
+        _, kind = item_at(blocks, found.start()) or (None, "")
         if kind or found[1]:
             yield _use(found, 2, kind or "registration")
     for found in _LOOKUP.finditer(code):
@@ -125,7 +109,7 @@ def _macro_uses(code: str, blocks: _Blocks) -> Iterator[Use]:
     for found in _DEFINE_OR_CALL.finditer(code):
         name, parameters, _, called = found.groups()
         if called:
-            kind = blocks.kind_at(found.start())
+            _, kind = item_at(blocks, found.start()) or (None, "")
             slots = [
                 each._replace(kind=kind) if kind and each.kind != "call" else each
                 for each in macros.slots(called)
@@ -133,27 +117,23 @@ def _macro_uses(code: str, blocks: _Blocks) -> Iterator[Use]:
             ]
             yield from _call_uses(code, found.end(), slots)
         elif parameters is not None:
-            body = Span(*found.span(3))
-            macros.define(name, Definition(re.findall(r"\w+", parameters), body))
+            macros.define(macro := macro_of(found))
             if _AUTOCAST_LIST.fullmatch(name):
-                yield from _listed_uses(code, body)
+                yield from _listed_uses(code, macro.body)
 
 
 def _listed_uses(code: str, body: Span) -> Iterator[Use]:
     """In a macro that hands each operator of an autocast policy to `_`."""
     for call in CALL.finditer(code, *body):
         if call[1] == "_":
-            count = len(arguments_at(code, call.end()))
+            count = len(closed_arguments(code, call.end()))
             slot = Slot(int(count > 2), 1 if count == 2 else None, "autocast")
             yield from _call_uses(code, call.end(), [slot])
 
 
 def _call_uses(code: str, start: int, slots: list[Slot]) -> Iterator[Use]:
-    arguments = arguments_at(code, start) if slots else []
-    for slot in slots:
-        at = overload_position(slot, len(arguments))
-        if max(slot.name, at or 0) >= len(arguments):
-            continue
+    for slot, arguments in filled_slots(code, start, slots):
+        at = slot.overload
         if not (name := _ARGUMENT.fullmatch(code, *arguments[slot.name])):
             continue
         use = _use(name, 1, slot.kind)._replace(is_pasted=slot.kind == "call")

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from oplens_grammar.cpp.scanner import STRING
+from oplens_grammar.cpp.regions import Macro, arguments_at
 from oplens_grammar.text import Span
 
-_PUNCTUATION = re.compile(rf"{STRING}|[(){{}}\[\],;]")
 _MOST_CALL_CHARACTERS = 2000
 _MOST_DEPTH = 8
 CALL = re.compile(r"\b([A-Z_](?:[A-Z\d_]\w{0,80})?)\s*\(")
@@ -34,11 +33,6 @@ ANY = -1
 """The macro supplies the overload itself."""
 OPTIONAL = -2
 """The next argument is the overload if exactly one more follows it."""
-
-
-class Definition(NamedTuple):
-    parameters: Sequence[str]
-    body: Span
 
 
 def _table(slot: Slot, names: str) -> dict[str, list[Slot]]:
@@ -71,23 +65,21 @@ _SHARED = {
 }
 
 
-def arguments_at(code: str, start: int) -> list[Span]:
-    """Of the call whose bracket ends at `start`, without blanks. Empty if it is not closed."""
-    found, depth = [], 0
-    for token in _PUNCTUATION.finditer(code, start, start + _MOST_CALL_CHARACTERS):
-        mark = token[0]
-        if not depth and mark in (",", ")"):
-            written = code[start : token.start()]
-            first = start + len(written) - len(written.lstrip())
-            found.append(Span(first, first + len(written.strip())))
-            start = token.end()
-            if mark == ")":
-                return found
-        elif mark == ";" and not depth:
-            break
-        else:
-            depth += (mark in ("(", "[", "{")) - (mark in (")", "]", "}"))
-    return []
+def closed_arguments(code: str, start: int) -> list[Span]:
+    """Of the call whose bracket ends at `start`. Empty if it is not closed."""
+    arguments, end = arguments_at(code, start, _MOST_CALL_CHARACTERS)
+    return arguments if code[end - 1] == ")" and arguments[-1].end < end else []
+
+
+def filled_slots(code: str, start: int, slots: list[Slot]) -> Iterator[tuple[Slot, list[Span]]]:
+    """Those that a call has arguments for, each with all the arguments. None is `OPTIONAL`."""
+    arguments = closed_arguments(code, start) if slots else []
+    for slot in slots:
+        if slot.overload == OPTIONAL:
+            has_overload = len(arguments) == slot.name + 3
+            slot = slot._replace(overload=slot.name + 1 if has_overload else None)
+        if max(slot.name, slot.overload or 0) < len(arguments):
+            yield slot, arguments
 
 
 class Macros:
@@ -95,11 +87,11 @@ class Macros:
 
     def __init__(self, code: str) -> None:
         self._code = code
-        self._own: dict[str, Definition] = {}
+        self._own: dict[str, Macro] = {}
         self._slots: dict[str, list[Slot]] = {}
 
-    def define(self, name: str, definition: Definition) -> None:
-        self._own[name] = definition
+    def define(self, macro: Macro) -> None:
+        self._own[macro.name] = macro
         self._slots.clear()
 
     def slots(self, macro: str, depth: int = 0) -> list[Slot]:
@@ -112,7 +104,7 @@ class Macros:
                 self._slots[macro] = _distinct(list(self._learn(self._own[macro], depth + 1)))
         return self._slots[macro]
 
-    def _learn(self, definition: Definition, depth: int) -> Iterator[Slot]:
+    def _learn(self, definition: Macro, depth: int) -> Iterator[Slot]:
         code, (start, end) = self._code, definition.body
         position = {name: at for at, name in enumerate(definition.parameters)}
         for found in _STRINGIFIED.finditer(code, start, end):
@@ -121,24 +113,14 @@ class Macros:
                 yield Slot(position[name], position.get(overload or ""), is_aten=bool(prefix))
         for call in CALL.finditer(code, start, end):
             slots = [] if call[1] in position else self.slots(call[1], depth)
-            spans = arguments_at(code, call.end()) if slots else []
-            given = [code[each.start : each.end] for each in spans]
-            for slot in slots:
-                at = overload_position(slot, len(given))
-                if max(slot.name, at or 0) >= len(given):
-                    continue
+            for slot, spans in filled_slots(code, call.end(), slots):
+                at, given = slot.overload, [code[each.start : each.end] for each in spans]
                 # As in `BOXED(op.overload)`.
                 name, _, overload = given[slot.name].partition(".")
                 overload = overload if at is None or at == ANY else given[at]
                 if name in position:
                     passed = position.get(overload, ANY) if overload else at
                     yield slot._replace(name=position[name], overload=passed)
-
-
-def overload_position(slot: Slot, arguments: int) -> int | None:
-    if slot.overload == OPTIONAL:
-        return slot.name + 1 if arguments == slot.name + 3 else None
-    return slot.overload
 
 
 def _distinct(slots: list[Slot]) -> list[Slot]:

@@ -74,7 +74,7 @@ def test_what_is_said_and_where(arguments, parameters, marked, message):
         ("Tensor a, int[] b=[1, 2], Tensor? c=None", "a, b, c: T", "a, b=[1, 2], c: T = None"),
         ("Tensor a, *, int b=1", "a", "a, *, b=1"),
         ("Tensor a, ScalarType b=long", "a, b", "a, b"),
-        ("Tensor a, int[2] b=1", "a, b", "a, b"),
+        ("Tensor a, int[2] b=1", "a, b", "a, b=[1, 1]"),
         ("Tensor a, int b=1, *, int c", "a, b, c", "a, b, c"),
     ],
 )

@@ -16,7 +16,6 @@ from oplens.pytorch.library.index import Site
 from oplens_codegen.signatures import Parameter, Signature
 from oplens_grammar.library import registration
 from oplens_grammar.library.registration import DEF, IMPL, Registration
-from oplens_grammar.library.schema_parser import parse_schema
 from oplens_grammar.tokens import quoted
 
 _UNBOXED_WRAPPERS = ("", "TORCH_FN", "makeFromUnboxedFunction")
@@ -103,8 +102,8 @@ def _only_function(
 def _mismatch(
     function: Function, definition: Registration, comparison: Comparison, is_stable: bool
 ) -> Mismatch | None:
-    schema = parse_schema(definition.schema_text, definition.is_named)
-    if not schema.complete or schema.problems or schema.varargs or schema.varreturns:
+    schema = definition.parsed_schema
+    if not schema.is_sound or schema.varargs or schema.varreturns:
         return None
     forms = signatures_for(schema, is_stable=is_stable)
     first = [each.type.name for each in function.header.parameters or ()][:1]

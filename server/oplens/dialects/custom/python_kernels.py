@@ -7,13 +7,7 @@ from typing import NamedTuple
 
 from oplens.dialects.custom.analysis import CustomAnalysis
 from oplens.dialects.custom.definitions import kernels_in, sites_of
-from oplens.dialects.custom.python_signatures import (
-    Edit,
-    Fit,
-    Passed,
-    passed_by_prototype,
-    passed_by_schema,
-)
+from oplens.dialects.custom.python_signatures import Edit, Fit, parameters_for
 from oplens.dialects.custom.subject import Subject
 from oplens.engine.lint.diagnostics import Location
 from oplens.engine.lint.findings import WHOLE_FILE, Finding, Place, Repair, one_of
@@ -23,8 +17,13 @@ from oplens.engine.workspace.workspace import File
 from oplens.pytorch.library.imports import PythonFunction, python_function, source_at
 from oplens.pytorch.library.index import Site
 from oplens_grammar.library.python_bodies import Body
-from oplens_grammar.library.registration import DEF, KEYWORD_ONLY, Registration
-from oplens_grammar.library.schema_parser import parse_schema
+from oplens_grammar.library.registration import (
+    DEF,
+    KEYWORD_ONLY,
+    POSITIONAL,
+    Parameter,
+    Registration,
+)
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import counted, quoted
 
@@ -87,14 +86,15 @@ def misfits(subject: Subject) -> list[Misfit]:
     return list(found.values())
 
 
-def _passed(site: Site, files: Files) -> list[Passed] | None:
-    definition = site.registration
-    if definition.is_inferred:
-        prototype = python_function(site, files)
-        return passed_by_prototype(prototype.function) if prototype else None
-    schema = parse_schema(definition.schema_text, definition.is_named)
-    is_read = schema.complete and not (schema.problems or schema.varargs)
-    return passed_by_schema(schema.arguments) if is_read else None
+def _passed(site: Site, files: Files) -> list[Parameter] | None:
+    """A schema that is inferred from a function needs none of that one's types."""
+    if not site.registration.is_inferred:
+        schema = site.registration.parsed_schema
+        return parameters_for(schema) if schema.is_sound and not schema.varargs else None
+    prototype = python_function(site, files)
+    parameters = list(prototype.function.parameters or ()) if prototype else []
+    is_plain = all(each.kind in (POSITIONAL, KEYWORD_ONLY) for each in parameters)
+    return parameters if prototype and is_plain else None
 
 
 def wrong_count(misfit: Misfit) -> Iterator[Finding]:
@@ -120,9 +120,7 @@ def wrong_count(misfit: Misfit) -> Iterator[Finding]:
         extra = strangers if is_told else fit.never_given
         names = [each.name for each in extra]
         message = f"{misfit.function} needs {one_of(names, 'and')}"
-        yield misfit.finding(
-            _name(extra[0].span, names[0]), f"{message}, which {misfit.operator} lacks"
-        )
+        yield misfit.finding(extra[0].name_span, f"{message}, which {misfit.operator} lacks")
 
 
 def wrong_keywords(misfit: Misfit) -> Iterator[Finding]:
@@ -138,8 +136,9 @@ def wrong_keywords(misfit: Misfit) -> Iterator[Finding]:
         places = {new.name: body.places_to_rename(old.name, new.name) for old, new in renamed}
         edits = sorted((span, name) for name, spans in places.items() for span in spans)
         edits = edits if all(places.values()) else []
-        span = _name(first.span, first.name)
-        yield misfit.finding(span, f"{message}has {theirs}", f"Rename to {names}", *edits)
+        yield misfit.finding(
+            first.name_span, f"{message}has {theirs}", f"Rename to {names}", *edits
+        )
     else:
         edits = fit.edits_for_keywords(misfit.text)
         message += "has no such parameter"
@@ -160,8 +159,4 @@ def missing_defaults(misfit: Misfit) -> Iterator[Finding]:
     else:
         message, title = f"{names} needs a default: the dispatcher leaves it out", "Add the default"
     message += f" when it equals the default in {misfit.operator}"
-    yield misfit.finding(_name(first.span, first.name), message, title, *fit.edits_for_defaults())
-
-
-def _name(parameter: Span, name: str) -> Span:
-    return Span(parameter.start, parameter.start + len(name))
+    yield misfit.finding(first.name_span, message, title, *fit.edits_for_defaults())

@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from keyword import iskeyword
-from typing import NamedTuple
 
 from oplens_grammar.library.registration import (
     DOUBLE_STAR,
@@ -21,64 +20,57 @@ from oplens_grammar.library.registration import (
     Function,
     Parameter,
 )
-from oplens_grammar.library.schema import Argument
+from oplens_grammar.library.schema import Argument, Schema
 from oplens_grammar.text import Span
 
 _CONSTANT = r"""(?:None|True|False|-?(?:0|[1-9]\d*)(?:\.\d*)?(?:e[-+]?\d+)?|"[^"\\]*"|'[^'\\]*')"""
-_SAME_IN_PYTHON = re.compile(rf"{_CONSTANT}|\[\s*(?:{_CONSTANT}\s*,\s*)*{_CONSTANT}?\s*\]")
+_NEEDS_NO_IMPORT = re.compile(rf"{_CONSTANT}|\[\s*(?:{_CONSTANT}\s*,\s*)*{_CONSTANT}?\s*\]")
+_WORD = re.compile(r"""(["']).*\1|\b[A-Za-z_]\w*""")
+_SIZED = re.compile(r"\[(\d{1,2})\]$")
 
 Edit = tuple[Span, str]
 
 
-class Passed(NamedTuple):
-    """An argument of the operator."""
-
-    name: str
-    is_keyword: bool
-    has_default: bool
-    default: str
-    """As Python writes it. Empty if that is unknown."""
-
-    @property
-    def as_parameter(self) -> str:
-        return f"{self.name}={self.default}" if self.has_default else self.name
-
-
-def passed_by_schema(arguments: Sequence[Argument]) -> list[Passed]:
-    found = []
-    for each in arguments:
-        default = each.default or ""
-        # `int[2] size=1` stands for a list.
-        is_spread = "[" in each.type and default[:1] != "[" and default != "None"
-        default = default if _SAME_IN_PYTHON.fullmatch(default) and not is_spread else ""
-        found.append(Passed(each.name or "", each.keyword_only, each.default is not None, default))
-    return found
-
-
-def passed_by_prototype(function: Function) -> list[Passed] | None:
-    """For a schema that is inferred from the function. It needs none of the types."""
-    parameters = function.parameters or ()
-    if any(each.kind not in (POSITIONAL, KEYWORD_ONLY) for each in parameters):
-        return None
+def parameters_for(schema: Schema) -> list[Parameter]:
+    """Its arguments as Python would declare them."""
     return [
-        Passed(
-            each.name,
-            each.kind == KEYWORD_ONLY,
-            bool(each.default),
-            each.default if _SAME_IN_PYTHON.fullmatch(each.default) else "",
+        Parameter(
+            each.name or "",
+            each.span,
+            KEYWORD_ONLY if each.keyword_only else POSITIONAL,
+            default=_default(each),
         )
-        for each in parameters
+        for each in schema.arguments
     ]
+
+
+def _default(argument: Argument) -> str:
+    """As Python writes it."""
+
+    def in_python(word: re.Match[str]) -> str:
+        if word[1] or word[0] in ("None", "True", "False"):
+            return word[0]
+        return "1" if word[0] == "Mean" else f"torch.{word[0]}"
+
+    value = _WORD.sub(in_python, argument.default or "")
+    sized = _SIZED.search(argument.type)
+    if sized and value and value != "None" and not value.startswith("["):
+        return f"[{', '.join([value] * int(sized[1]))}]"
+    return value
+
+
+def declaration(parameter: Parameter) -> str:
+    return f"{parameter.name}={parameter.default}" if parameter.default else parameter.name
 
 
 class Fit:
     """How one function's parameters meet one operator's arguments."""
 
-    def __init__(self, function: Function, arguments: list[Passed]) -> None:
+    def __init__(self, function: Function, arguments: list[Parameter]) -> None:
         self._parameters = parameters = function.parameters or ()
         self._kinds = {each.kind for each in parameters}
-        self.positional = [each for each in arguments if not each.is_keyword]
-        self._keywords = {each.name: each for each in arguments if each.is_keyword}
+        self.positional = [each for each in arguments if each.kind == POSITIONAL]
+        self._keywords = {each.name: each for each in arguments if each.kind == KEYWORD_ONLY}
         self._by_name = {
             each.name: each for each in parameters if each.kind in (POSITIONAL, KEYWORD_ONLY)
         }
@@ -108,7 +100,7 @@ class Fit:
         return len(self.slots) < len(self.positional) and not self._takes_any
 
     @property
-    def missing(self) -> list[Passed]:
+    def missing(self) -> list[Parameter]:
         """The positional arguments that have no parameter. Empty if the names do not tell."""
         names, taken = {each.name for each in self.slots}, len(self.slots)
         absent = [each for each in self.positional if each.name not in names]
@@ -122,14 +114,14 @@ class Fit:
         return self.positional[taken:] if is_last_same and not shifted else []
 
     @property
-    def unknown_keywords(self) -> list[Passed]:
+    def unknown_keywords(self) -> list[Parameter]:
         """The keyword-only arguments that no parameter takes."""
         if DOUBLE_STAR in self._kinds:
             return []
         return [each for name, each in self._keywords.items() if name not in self._by_name]
 
     @property
-    def renamed(self) -> list[tuple[Parameter, Passed]]:
+    def renamed(self) -> list[tuple[Parameter, Parameter]]:
         """Those of `unknown_keywords` that seem to have a parameter of another name."""
         spare = [each for each in self._unfilled if each.kind != POSITIONAL_ONLY]
         unknown = self.unknown_keywords
@@ -141,15 +133,15 @@ class Fit:
         return [each for each in self._unfilled if not each.default]
 
     @property
-    def lacking_defaults(self) -> list[tuple[Parameter, Passed]]:
+    def lacking_defaults(self) -> list[tuple[Parameter, Parameter]]:
         """The parameters that need a value, though the dispatcher may leave it out."""
-        droppable = len(list(takewhile(lambda each: each.has_default, self.positional[::-1])))
+        droppable = len(list(takewhile(lambda each: each.default, self.positional[::-1])))
         pairs = list(zip(self.slots, self.positional, strict=False))
         pairs = pairs[len(self.positional) - droppable :]
         pairs += (
             (parameter, self._keywords[name])
             for name, parameter in self._by_name.items()
-            if name in self._keywords and self._keywords[name].has_default
+            if name in self._keywords and self._keywords[name].default
         )
         return [pair for pair in pairs if not pair[0].default]
 
@@ -158,7 +150,9 @@ class Fit:
         added = {parameter: passed.default for parameter, passed in self.lacking_defaults}
         listed = [each for each in self._parameters if each.kind in (POSITIONAL_ONLY, POSITIONAL)]
         has_default = [bool(each.default) or each in added for each in listed]
-        if not all(added.values()) or has_default != sorted(has_default):
+        if not all(map(_NEEDS_NO_IMPORT.fullmatch, added.values())) or has_default != sorted(
+            has_default
+        ):
             return []
         return [
             (Span(each.span.end, each.span.end), (" = " if each.annotation else "=") + default)
@@ -171,12 +165,12 @@ class Fit:
         if not self.slots or not _can_be_written(missing, self._parameters):
             return []
         slots, has_default = iter(self.slots), []
-        before: dict[Parameter | None, list[Passed]] = {}
-        waiting: list[Passed] = []
+        before: dict[Parameter | None, list[Parameter]] = {}
+        waiting: list[Parameter] = []
         for each in self.positional:
             if each in missing:
                 waiting.append(each)
-                has_default.append(each.has_default)
+                has_default.append(bool(each.default))
             else:
                 slot = next(slots)
                 before[slot], waiting = waiting, []
@@ -186,23 +180,22 @@ class Fit:
         if has_default != sorted(has_default):
             return []
         edits = [_before(slot, added, text) for slot, added in before.items() if slot and added]
-        return [*edits, *_after(self.slots[-1], [each.as_parameter for each in waiting], text)]
+        return [*edits, *_after(self.slots[-1], list(map(declaration, waiting)), text)]
 
     def edits_for_keywords(self, text: str) -> list[Edit]:
         unknown = self.unknown_keywords
         if not self._parameters or not _can_be_written(unknown, self._parameters):
             return []
         star = [] if self._kinds & {STAR, KEYWORD_ONLY} else ["*"]
-        added = [*star, *(each.as_parameter for each in unknown)]
+        added = [*star, *map(declaration, unknown)]
         return list(_after(self._parameters[-1], added, text))
 
 
-def _can_be_written(added: list[Passed], parameters: Sequence[Parameter]) -> bool:
+def _can_be_written(added: list[Parameter], parameters: Sequence[Parameter]) -> bool:
     taken = {each.name for each in parameters}
-    return bool(added) and not any(
-        each.name in taken or iskeyword(each.name) or (each.has_default and not each.default)
-        for each in added
-    )
+    if not added or any(each.name in taken or iskeyword(each.name) for each in added):
+        return False
+    return all(_NEEDS_NO_IMPORT.fullmatch(each.default) for each in added if each.default)
 
 
 def _separator(parameter: Parameter, text: str) -> str:
@@ -212,9 +205,9 @@ def _separator(parameter: Parameter, text: str) -> str:
     return ", " if indent.strip() else f",\n{indent}"
 
 
-def _before(parameter: Parameter, added: list[Passed], text: str) -> Edit:
+def _before(parameter: Parameter, added: list[Parameter], text: str) -> Edit:
     start, separator = parameter.span.start, _separator(parameter, text)
-    return Span(start, start), "".join(each.as_parameter + separator for each in added)
+    return Span(start, start), "".join(declaration(each) + separator for each in added)
 
 
 def _after(parameter: Parameter, added: list[str], text: str) -> Iterator[Edit]:

@@ -17,12 +17,10 @@ from oplens.engine.workspace.files import Files
 from oplens.pytorch.library.imports import python_function, source_at
 from oplens.pytorch.library.index import Site
 from oplens_grammar.cpp.headers import Parameter
-from oplens_grammar.cpp.regions import closing_brace
-from oplens_grammar.library.cpp_arguments import arguments_at
+from oplens_grammar.cpp.regions import arguments_at, closing_brace
 from oplens_grammar.library.python_bodies import Body
 from oplens_grammar.library.registration import DEF, IMPL, Registration
 from oplens_grammar.library.schema import Argument, Schema
-from oplens_grammar.library.schema_parser import parse_schema
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 
@@ -84,10 +82,10 @@ def _without_effect(subject: Subject) -> Iterator[tuple[Registration, Schema]]:
         re.findall(r"\w+", " ".join(_KEEPS_CALLS.findall(subject.file.analysis.buffer.text)))
     )
     for each in filter(_has_no_result, subject.registrations):
-        schema = parse_schema(each.schema_text, each.is_named)
+        schema = each.parsed_schema
         # PyTorch also keeps every call that takes an object of a custom class.
         is_kept = {each.name, _bare_name(each)} & kept or "torch.classes" in schema.text
-        if each.kind == DEF and schema.complete and not (schema.problems or is_kept):
+        if each.kind == DEF and schema.is_sound and not is_kept:
             yield each, schema
 
 

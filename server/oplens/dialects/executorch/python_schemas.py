@@ -17,7 +17,6 @@ from oplens.pytorch.library.project import root_around
 from oplens_grammar.aten import schema as aten
 from oplens_grammar.library import schema as library
 from oplens_grammar.library.registration import DEF, Registration
-from oplens_grammar.library.schema_parser import parse_schema
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 
@@ -77,10 +76,8 @@ def _library_of(site: Site, files: Files) -> str:
 
 def _difference(ours: aten.Schema, definition: Registration) -> _Difference | None:
     """The first one. None also where the definition cannot be read."""
-    theirs = parse_schema(definition.schema_text, definition.is_named)
-    if not (ours.complete and theirs.complete) or theirs.problems:
-        return None
-    if theirs.varargs or theirs.varreturns:
+    theirs = definition.parsed_schema
+    if not (ours.complete and theirs.is_sound) or theirs.varargs or theirs.varreturns:
         return None
     return (
         _in_count(ours, theirs)

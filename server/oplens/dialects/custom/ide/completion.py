@@ -12,7 +12,7 @@ from oplens.engine.ide.completion import explained
 from oplens.engine.ide.features import Completion
 from oplens_grammar.library.registration import DEF
 from oplens_grammar.python.outline import code_of
-from oplens_grammar.text import Span
+from oplens_grammar.text import Span, match_end
 
 _LOOK_BACK = 400
 _ATTRIBUTE = re.compile(r"\btorch\.ops\.(?:(\w+)\.)?(?:(\w+)\.)?(\w*)\Z")
@@ -28,7 +28,7 @@ _NAME = re.compile(r"[\w.:]*")
 def names(analysis: CustomAnalysis, offset: int, operators: Operators) -> Iterator[Completion]:
     text, start = analysis.buffer.text, max(offset - _LOOK_BACK, 0)
     if typed := _IN_STRING.search(text, start, offset):
-        span = Span(typed.start("name"), _end(_NAME, text, offset))
+        span = Span(typed.start("name"), match_end(_NAME, text, offset))
         around = [each for each in analysis.registrations if each.span.touches(offset)]
         if any(each.kind == DEF or (not each.is_spelled and each.name) for each in around):
             return
@@ -43,7 +43,7 @@ def names(analysis: CustomAnalysis, offset: int, operators: Operators) -> Iterat
             yield from _items(labelled, span, operators)
     typed = None if analysis.is_cpp else _ATTRIBUTE.search(text, start, offset)
     if typed and code_of(text).startswith("torch", typed.start()):
-        span = Span(typed.start(3), _end(_WORD, text, offset))
+        span = Span(typed.start(3), match_end(_WORD, text, offset))
         yield from _attributes(typed[1], typed[2], span, operators)
 
 
@@ -77,8 +77,3 @@ def _items(
     for label, operator in sorted(first.items()):
         detail = "".join(map(operator.signature, operator.schemas[:1]))
         yield Completion(label, "operator", span, label, partial(operators.page, operator), detail)
-
-
-def _end(word: re.Pattern[str], text: str, offset: int) -> int:
-    found = word.match(text, offset)
-    return found.end() if found else offset

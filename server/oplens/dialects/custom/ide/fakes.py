@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from oplens.dialects.custom.ide.operators import Operator, Operators, plain_namespace
+from oplens.dialects.custom.python_signatures import declaration, parameters_for
 from oplens.engine.lint.diagnostics import Edit, Fix
 from oplens.pytorch.library.index import Site
 from oplens_grammar.library.registration import FAKE
-from oplens_grammar.library.schema import Argument, Schema
+from oplens_grammar.library.schema import Schema
 from oplens_grammar.text import BOM, Span
 from oplens_grammar.tokens import quoted
 
@@ -20,13 +21,11 @@ _NEW_FILE = "fakes.py"
 _WIDTH = 88
 _IMPORTS_TORCH = re.compile(rf"^{BOM}?import torch(?:\.[\w.]+)?[ \t]*(?:#.*)?\r?$", re.MULTILINE)
 _FIRST_IMPORT = re.compile(r"^(?:import|from) (?!__future__)", re.MULTILINE)
-_WORD = re.compile(r"""(["']).*\1|\b[A-Za-z_]\w*""")
-_SIZED = re.compile(r"\[(\d{1,2})\]$")
 
 
 def fake_skeleton(operator: Operator, operators: Operators) -> Iterator[Fix]:
     """Nothing if it has a fake, or a schema that PyTorch would refuse."""
-    schemas = [each for each in operator.schemas if each.complete and not each.problems]
+    schemas = [each for each in operator.schemas if each.is_sound]
     if operator.has_fake or not schemas:
         return
     home = operator.definitions[0]
@@ -98,34 +97,16 @@ def _skeleton(qualified_name: str, function: str, schema: Schema) -> str:
 
 
 def _parameters(schema: Schema) -> Iterator[str]:
-    has_default = False
-    for argument in schema.positional:
+    parameters, count = parameters_for(schema), len(schema.positional)
+    default = ""
+    for each in parameters[:count]:
         # Python allows no parameter without a default after one that has it.
-        default = _default(argument) or ("None" if has_default else "")
-        has_default = bool(default)
-        name = argument.name or "_"
-        yield name + "_" * keyword.iskeyword(name) + (f"={default}" if default else "")
-    keywords = [each for each in schema.keywords if not keyword.iskeyword(each.name or "")]
+        default = each.default or ("None" if default else "")
+        name = each.name + "_" if keyword.iskeyword(each.name) else each.name
+        yield declaration(each._replace(name=name, default=default))
+    keywords = [each for each in parameters[count:] if not keyword.iskeyword(each.name)]
     if schema.varargs or keywords:
         yield "*args" if schema.varargs else "*"
-    for argument in keywords:
-        yield (
-            f"{argument.name}={default}" if (default := _default(argument)) else f"{argument.name}"
-        )
+    yield from map(declaration, keywords)
     if len(keywords) < len(schema.keywords):
         yield "**kwargs"
-
-
-def _default(argument: Argument) -> str:
-    """As Python writes it."""
-
-    def in_python(word: re.Match[str]) -> str:
-        if word[1] or word[0] in ("None", "True", "False"):
-            return word[0]
-        return "1" if word[0] == "Mean" else f"torch.{word[0]}"
-
-    value = _WORD.sub(in_python, argument.default or "")
-    sized = _SIZED.search(argument.type)
-    if sized and value and value != "None" and not value.startswith("["):
-        return f"[{', '.join([value] * int(sized[1]))}]"
-    return value

@@ -20,7 +20,6 @@ from oplens.pytorch.library.index import Library, Site
 from oplens.pytorch.library.project import root_around
 from oplens_grammar.library.registration import DEF, FAKE, Registration
 from oplens_grammar.library.schema import Schema
-from oplens_grammar.library.schema_parser import parse_schema
 from oplens_grammar.tokens import quoted
 
 _MOST_LINKS = 30
@@ -35,6 +34,8 @@ class Operator:
     namespace: str | None
     name: str
     overload: str
+    full_name: str
+    qualified_name: str
     sites: list[Site] = field(default_factory=list)
 
     @property
@@ -51,14 +52,6 @@ class Operator:
         ]
 
     @property
-    def full_name(self) -> str:
-        return f"{self.name}.{self.overload}" if self.overload else self.name
-
-    @property
-    def qualified_name(self) -> str:
-        return f"{self.namespace}::{self.full_name}" if self.namespace else self.full_name
-
-    @property
     def run_time_namespace(self) -> str | None:
         """Where the definition has a macro, a fake may say what that stands for."""
         return next(filter(None, (plain_namespace(each.registration) for each in self.sites)), None)
@@ -71,7 +64,7 @@ class Operator:
     @property
     def schemas(self) -> list[Schema]:
         """The distinct ones that are known. Alternative builds may have several."""
-        found = filter(None, (schema_of(each.registration) for each in self.definitions))
+        found = (each.parsed_schema for _, each in self.definitions if each.schema_text)
         return list({self.signature(each): each for each in found}.values())
 
     def signature(self, schema: Schema) -> str:
@@ -83,26 +76,22 @@ def plain_namespace(registration: Registration) -> str | None:
     return None if registration.has_macro_namespace else registration.namespace
 
 
-def schema_of(registration: Registration) -> Schema | None:
-    text = registration.schema_text
-    return parse_schema(text, registration.is_named) if text else None
-
-
 def role_of(registration: Registration) -> str:
     return "fake" if registration.kind == FAKE else f"{registration.dispatch_key} kernel".lstrip()
 
 
 def gathered(sites: list[Site]) -> list[Operator]:
     """The sites share a name. One whose namespace is not spelt out joins the only likely one."""
-    operators: dict[tuple[str | None, str], Operator] = {}
+    operators: dict[str, Operator] = {}
     definitions = [each.registration for each in sites if each.registration.kind == DEF]
     for site in sites:
         found = site.registration
         homes = {each.namespace for each in _defining(plain_namespace(found), definitions)}
         is_moved = found.kind != DEF and len(homes) == 1
-        namespace = homes.pop() if is_moved else found.namespace
-        new = Operator(namespace, found.name, found.overload)
-        operators.setdefault((namespace, found.overload), new).sites.append(site)
+        found = found._replace(namespace=homes.pop()) if is_moved else found
+        names = found.name, found.overload, found.full_name, found.qualified_name
+        new = Operator(found.namespace, *names)
+        operators.setdefault(new.qualified_name, new).sites.append(site)
     return list(operators.values())
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import partial
 from string import ascii_lowercase
 
-from oplens.dialects.custom.ide.operators import schema_of
 from oplens.engine.ide.completion import explained
 from oplens.engine.ide.features import Completion, Hover, ItemKind, Token
 from oplens.engine.ide.pages import Page
@@ -17,7 +16,7 @@ from oplens.pytorch.ide.signature_tokens import default_tokens, mark_tokens
 from oplens_grammar.library.registration import Registration
 from oplens_grammar.library.schema import Argument, Schema
 from oplens_grammar.library.schema_types import BASE_TYPES
-from oplens_grammar.text import Span
+from oplens_grammar.text import Span, match_end
 
 _TYPE = re.compile(r"[\w?\[\]]*")
 _OPEN_ANNOTATION = re.compile(r"Tensor\((\w*!?)")
@@ -35,9 +34,10 @@ _TYPES = [
 
 def tokens(registration: Registration) -> Iterator[Token]:
     """Each lies within one literal, so the quotes between two keep their colour."""
-    string, schema = registration.schema, schema_of(registration)
-    for token in _schema_tokens(schema) if string and schema else ():
-        if string and token.span.start < token.span.end:
+    if not (string := registration.schema):
+        return
+    for token in _schema_tokens(registration.parsed_schema):
+        if token.span.start < token.span.end:
             start, end = string.in_file(token.span)
             inside = (Span(max(start, first), min(end, last)) for _, first, last in string.pieces)
             yield from (token._replace(span=each) for each in inside if each.start < each.end)
@@ -68,8 +68,9 @@ def _schema_tokens(schema: Schema) -> Iterator[Token]:
 def hover(registration: Registration, offset: int) -> Hover | None:
     string = registration.schema
     at = string.offset_of(offset) if string else None
-    if not string or at is None or not (schema := schema_of(registration)):
+    if not string or at is None:
         return None
+    schema = registration.parsed_schema
     for argument in (*schema.arguments, *schema.returns):
         if argument.span.touches(at) and (page := _type_page(argument)):
             return Hover(string.in_file(argument.span), page)
@@ -90,8 +91,7 @@ def completions(registration: Registration, offset: int) -> Iterator[Completion]
     text = string.text
 
     def items(kind: ItemKind, typed: str, word: re.Pattern[str], *labels: str) -> list[Completion]:
-        rest = word.match(text, at)
-        part = Span(at - len(typed), rest.end() if rest else at)
+        part = Span(at - len(typed), match_end(word, text, at))
         span = Span(offset - len(typed), offset + part.end - at)
         # An item cannot replace a word that runs from one literal into the next.
         if part.start < part.end and string.in_file(part) != span:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from oplens.dialects.custom.ide.operators import Operator, Operators, gathered, role_of, schema_of
+from oplens.dialects.custom.ide.operators import Operator, Operators, gathered, role_of
 from oplens.engine.dialect.changes import Change, added, removed, with_renames
 from oplens.engine.errors import UserError
 from oplens.engine.sources.readers import MAX_SOURCE_BYTES
@@ -118,7 +118,7 @@ def _compared(operator: Operator, old: Schema, new: Schema) -> Change:
 def _require_legible(operator: Operator, version: Operators) -> None:
     """Guessing would report as gone an argument that is only mistyped."""
     for path, found in operator.definitions:
-        if (schema := schema_of(found)) and not schema.complete:
+        if found.schema_text and not (schema := found.parsed_schema).complete:
             line = version.workspace.files.buffer(path).line_number(found.span.start)
             cause = schema.problems[0].message if schema.problems else "it has no arguments"
             raise UserError(f"{path}:{line}: cannot read this schema: {cause}")

@@ -14,7 +14,6 @@ from oplens_grammar.library import schema as kinds
 from oplens_grammar.library.literals import HOLE
 from oplens_grammar.library.registration import DEF, IMPL, Registration
 from oplens_grammar.library.schema import Schema
-from oplens_grammar.library.schema_parser import parse_schema
 from oplens_grammar.library.schema_types import BASE_TYPES
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import Problem, quoted
@@ -228,7 +227,7 @@ def _schemas(subject: Subject) -> list[tuple[Registration, Schema]]:
     if any(each.kind != DEF and each.language == "cpp" and each.schema for each in registrations):
         registrations = subject.registrations
     return [
-        (each, parse_schema(each.schema_text, each.is_named))
+        (each, each.parsed_schema)
         for each in registrations
         if each.kind == DEF and each.schema_text and not (each.is_inferred or each.is_refused)
     ]
