@@ -139,7 +139,7 @@ class Session:
             return not self.sources.is_behind and self.publisher.dependents.step()
 
     def _work(self) -> bool:
-        return self.publisher.step() or self.connection.protocol.long_answers.step()
+        return self.publisher.step() or self.connection.protocol.continue_long_answer()
 
     def _follow_dependencies(self) -> bool:
         """Says whether it has found more to check."""

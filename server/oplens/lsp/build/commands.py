@@ -11,7 +11,6 @@ from oplens.engine.errors import UserError
 from oplens.lsp.build.job import Job
 from oplens.lsp.session import Session
 from oplens.lsp.state.requests import Request
-from oplens.lsp.wire.long_answers import JsonList
 from oplens.lsp.wire.ranges import LineIndex, position_in
 from oplens.lsp.wire.uris import file_path
 from oplens_grammar.text import Span
@@ -85,7 +84,7 @@ class _Commands:
             return {"files": [], "current": False}
         return {"files": uris, "current": job.is_current(operator)}
 
-    def lenses(self, request: Request, _: object) -> JsonList | None:
+    def lenses(self, request: Request, _: object) -> Iterator[object] | None:
         uri = request.document.uri if request.document else ""
         job = self._builds.job(request.path) if file_path(uri) else None
         if job is None:
@@ -97,7 +96,7 @@ class _Commands:
         top = [("Build", BUILD)]
         if status.state == "building" or not status.refreshes_lenses:
             top.append(("Cancel build", CANCEL))
-        return JsonList(_lenses(request, uri, top))
+        return _lenses(request, uri, top)
 
     def _jobs(self, uri: object) -> list[Job]:
         """Without a URI, those of every open document."""

@@ -17,7 +17,6 @@ from oplens.lsp.handlers.symbols import document_symbols, workspace_symbols
 from oplens.lsp.handlers.tokens import Painter
 from oplens.lsp.session import Session
 from oplens.lsp.state.requests import Reach, Request, Wait
-from oplens.lsp.wire.long_answers import JsonList
 from oplens.lsp.wire.markup import markup
 from oplens.lsp.wire.ranges import LineIndex, to_range
 
@@ -90,7 +89,7 @@ def _highlights(
     ]
 
 
-def _folds(request: Request, _: object) -> JsonList:
+def _folds(request: Request, _: object) -> Iterator[object]:
     """Always of whole lines, which every client can fold."""
     index = LineIndex(request.buffer.text, request.documents.encoding)
     kinds = request.client.capability("text_document.folding_range.folding_range_kind.value_set")
@@ -105,7 +104,7 @@ def _folds(request: Request, _: object) -> JsonList:
                 yield {"startLine": first, "endLine": last} | (comment if is_comment else {})
 
     limit = request.client.capability("text_document.folding_range.range_limit")
-    return JsonList(islice(ranges(request.features.folds()), limit))
+    return islice(ranges(request.features.folds()), limit)
 
 
 def _hints(request: Request, params: types.InlayHintParams) -> list[types.InlayHint]:

@@ -13,7 +13,6 @@ from lsprotocol import types
 from oplens.engine.ide.features import ItemKind, OutlineItem
 from oplens.lsp.session import Session
 from oplens.lsp.state.requests import Request
-from oplens.lsp.wire.long_answers import JsonList
 from oplens.lsp.wire.ranges import LineIndex
 from oplens.lsp.wire.uris import real_path
 from oplens_grammar.text import Span
@@ -33,15 +32,15 @@ class _Match(NamedTuple):
     information: types.SymbolInformation
 
 
-def document_symbols(request: Request, _: object) -> JsonList:
+def document_symbols(request: Request, _: object) -> Iterator[object]:
     index = LineIndex(request.buffer.text, request.documents.encoding)
     symbols = request.features.symbols()
     if request.client.capability(
         "text_document.document_symbol.hierarchical_document_symbol_support"
     ):
-        return JsonList(_nested(symbols, index))
+        return _nested(symbols, index)
     uri = request.documents.uri(request.path)
-    return JsonList(
+    return (
         {
             "name": symbol.name,
             "kind": _kind(symbol).value,

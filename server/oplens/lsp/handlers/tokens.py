@@ -15,7 +15,6 @@ from oplens.engine.ide.features import Token, TokenKind
 from oplens.engine.ide.outline import sections
 from oplens.lsp.state.documents import Document
 from oplens.lsp.state.requests import Reach, Request, Requests
-from oplens.lsp.wire.protocol import Json
 from oplens.lsp.wire.ranges import LineIndex
 from oplens_grammar.text import Span, common_ends, width
 
@@ -24,6 +23,8 @@ _MODIFIERS = ("declaration", "modification")
 _LEGEND = types.SemanticTokensLegend(_KINDS, _MODIFIERS)
 _NUMBERS_PER_TOKEN = 5
 _WITHIN_A_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+
+_Json = dict[str, object]
 
 
 class _Encoded(NamedTuple):
@@ -44,7 +45,7 @@ class Painter:
     def __init__(self, requests: Requests) -> None:
         self._ids = map(str, count(1))
         self._sent: WeakKeyDictionary[Document, _Sent] = WeakKeyDictionary()
-        handlers: dict[str, Callable[[Request, Any], Json]] = {
+        handlers: dict[str, Callable[[Request, Any], _Json]] = {
             types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL: self._full,
             types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL_DELTA: self._delta,
             types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE: self._range,
@@ -55,8 +56,8 @@ class Painter:
             )
 
     def _if_wanted(
-        self, handler: Callable[[Request, Any], Json], request: Request, params: object
-    ) -> Json | None:
+        self, handler: Callable[[Request, Any], _Json], request: Request, params: object
+    ) -> _Json | None:
         """Ordinary code gets an answer only once it has had something to colour."""
         dialect = request.workspace.dialect(request.path)
         if not dialect:
@@ -67,30 +68,30 @@ class Painter:
                 return None
         return handler(request, params)
 
-    def _full(self, request: Request, _: object) -> Json:
+    def _full(self, request: Request, _: object) -> _Json:
         _, now = self._update(request)
-        return Json({"resultId": now.result_id, "data": now.data})
+        return {"resultId": now.result_id, "data": now.data}
 
-    def _delta(self, request: Request, params: types.SemanticTokensDeltaParams) -> Json:
+    def _delta(self, request: Request, params: types.SemanticTokensDeltaParams) -> _Json:
         before, now = self._update(request)
         if before is None or before.result_id != params.previous_result_id:
-            return Json({"resultId": now.result_id, "data": now.data})
+            return {"resultId": now.result_id, "data": now.data}
         prefix, suffix = (n - n % _NUMBERS_PER_TOKEN for n in common_ends(before.data, now.data))
         edit = {
             "start": prefix,
             "deleteCount": len(before.data) - prefix - suffix,
             "data": now.data[prefix : len(now.data) - suffix],
         }
-        return Json({"resultId": now.result_id, "edits": [edit] if now.data != before.data else []})
+        return {"resultId": now.result_id, "edits": [edit] if now.data != before.data else []}
 
-    def _range(self, request: Request, params: types.SemanticTokensRangeParams) -> Json:
+    def _range(self, request: Request, params: types.SemanticTokensRangeParams) -> _Json:
         span = request.span(params.range)
         inside = (
             token
             for token in request.features.tokens(span)
             if token.span.start < span.end and token.span.end > span.start
         )
-        return Json({"data": self._encode(request, inside, Span(0, len(request.buffer.text))).data})
+        return {"data": self._encode(request, inside, Span(0, len(request.buffer.text))).data}
 
     def _update(self, request: Request) -> tuple[_Sent | None, _Sent]:
         analysis = request.workspace.analysis(request.path)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from inspect import iscoroutinefunction
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +21,6 @@ from pygls.protocol import LanguageServerProtocol
 
 from oplens import __version__
 from oplens.lsp.wire import open_enums
-from oplens.lsp.wire.long_answers import JsonList, LongAnswers
 
 _log = logging.getLogger(__name__)
 
@@ -34,22 +34,22 @@ _KEPT_BY_US = (
 )
 _CLIENTS_FAULTS = ErrorCodes.MethodNotFound, ErrorCodes.InvalidParams
 _MAX_UINTEGER = 2**31 - 1
-
-
-@dataclass(frozen=True)
-class Json:
-    """A result that is JSON already. Through lsprotocol, a long one takes many times longer."""
-
-    value: object
+_ITEMS_PER_STEP = 50
 
 
 class Protocol(LanguageServerProtocol):
+    """Through lsprotocol a long result is slow, so a handler may give plain JSON values.
+
+    A dict is sent as it is. An iterator is a list whose items are made a few at a time, between
+    keystrokes, so they must come from frozen data.
+    """
+
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         for method in _KEPT_BY_US:
             del self.fm.builtin_features[method]
         self.exit_code: int | None = None
-        self.long_answers = LongAnswers(self._send_result)
+        self._long_answers: deque[Iterator[bool]] = deque()
 
     @property
     def started(self) -> bool:
@@ -97,6 +97,14 @@ class Protocol(LanguageServerProtocol):
         params = f'{{{document},"diagnostics":[{",".join(diagnostics)}]}}'
         self._write(f'"method":"{types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS}","params":{params}')
 
+    def continue_long_answer(self) -> bool:
+        """Says whether there was anything to do."""
+        if not self._long_answers:
+            return False
+        if not next(self._long_answers[0], False):
+            self._long_answers.popleft()
+        return True
+
     def _out_of_turn(self, method: str | None) -> tuple[ErrorCodes, str] | None:
         if self._shutdown:
             return ErrorCodes.InvalidRequest, "The server has shut down"
@@ -131,12 +139,28 @@ class Protocol(LanguageServerProtocol):
         ):
             # Only a client that takes literals may be told their kinds.
             result.capabilities.code_action_provider = True
-        if isinstance(result, Json):
-            self._send_result(msg_id, json.dumps(result.value, separators=(",", ":")))
-        elif isinstance(result, JsonList):
-            self.long_answers.add(msg_id, result)
+        if isinstance(result, dict):
+            self._send_result(msg_id, _compact(result))
+        elif isinstance(result, Iterator):
+            steps = self._send_in_steps(msg_id, result)
+            if next(steps, False):
+                self._long_answers.append(steps)
         else:
             super()._send_response(msg_id, result, error)
+
+    def _send_in_steps(self, request: Any, items: Iterator[object]) -> Iterator[bool]:
+        """A short list takes no step."""
+        written = []
+        try:
+            while some := list(islice(items, _ITEMS_PER_STEP)):
+                written.append(_compact(some)[1:-1])
+                if len(some) == _ITEMS_PER_STEP:
+                    yield True
+        except Exception:
+            _log.exception("A request failed")
+            self._send_result(request, "null")
+        else:
+            self._send_result(request, f"[{','.join(written)}]")
 
     def _send_result(self, request: Any, result: str) -> None:
         self._result_types.pop(request, None)
@@ -198,6 +222,10 @@ class Connection(LanguageServer):
         """pygls would raise a pop-up for each, which may be one for each keystroke."""
         if getattr(error, "code", None) not in _CLIENTS_FAULTS:
             _log.error("%s", error, exc_info=True)
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 def _is_json_rpc(message: object) -> bool:
