@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from oplens.cli.sources import code_beyond, find_sources, ours_among, projects_at
@@ -37,7 +38,7 @@ def dependents_of(changed: list[Path], workspace: Host) -> Iterator[Source]:
             with workspace.files.recording() as read, workspace.sources.recording() as trees:
                 report = workspace.check(source.path)
             if report and report.diagnostics and isinstance(workspace, NewFindingsHost):
-                is_affected = workspace.is_untouched(source.path)
+                is_affected = not workspace.base_files(source.path).differs(source.path)
         except UserError as error:
             is_affected = isinstance(error, GitError)
         is_affected |= any(tree.names_for(path) for tree in trees for path in changed)
@@ -50,7 +51,8 @@ def _in_projects(changed: list[Path], workspace: Host) -> list[Source]:
     here, paths = Path.cwd(), set[Path]()
     if isinstance(workspace, NewFindingsHost):
         with suppress(GitError):
-            changed = [*changed, *workspace.deleted(here)]
+            in_base = workspace.base_files(here / "_").changed_files(("",), below=here)
+            changed = [*changed, *filterfalse(os.path.lexists, in_base)]
     code = list(filter(is_code, changed))
     for project in projects_at(here, workspace) if code else ():
         paths |= project.dependents(code)
@@ -66,8 +68,9 @@ def _may_affect_code(changed: list[Path], workspace: Host) -> bool:
         with suppress(UserError):
             if (dialect := workspace.dialect(path)) and dialect.file_name == name:
                 return True
-    with suppress(GitError):
-        return isinstance(workspace, NewFindingsHost) and workspace.has_edited(name, Path.cwd())
+    if isinstance(workspace, NewFindingsHost):
+        with suppress(GitError):
+            return bool(workspace.base_files(Path.cwd() / name).changed_files((name,)))
     return False
 
 

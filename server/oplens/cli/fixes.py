@@ -44,33 +44,27 @@ def fix_sources(
         if not texts:
             break
         workspace.sources.replace(texts)
-    for source, original in originals.items():
+
+    def write(source: Source, original: str, count: int) -> None:
         try:
-            old, new = original.text, files.buffer(source.path).text
+            old, new = original, files.buffer(source.path).text
             if new != old and is_source(source.path) and not source.is_stdin:
                 old, new = _with_own_bytes(source, old, new)
             deliver(source, old, new, as_diff=as_diff)
-            outcome.fixed += counts[source]
+            outcome.fixed += count
         except UserError as error:
-            show_sources(workspace, {source.path: original.text})
+            show_sources(workspace, {source.path: original})
             outcome.add_problem(str(error))
+
+    for source, original in originals.items():
+        write(source, original.text, counts[source])
     workspace.sources.scans.disk_changed()
     # Text from standard input is a draft, which the saved C++ need not follow.
     if unsafe and not any(source.is_stdin for source in sources):
-        _fix_code([source.path for source in originals], workspace, outcome, as_diff=as_diff)
+        in_code = fix_sources_of(workspace, [source.path for source in originals])
+        for path, (text, count) in in_code.items():
+            write(Source(path, short_name(path)), text, count)
         workspace.sources.scans.disk_changed()
-
-
-def _fix_code(paths: list[Path], workspace: Host, outcome: Outcome, *, as_diff: bool) -> None:
-    for path, (original, count) in fix_sources_of(workspace, paths).items():
-        source = Source(path, short_name(path))
-        try:
-            old, new = _with_own_bytes(source, original, workspace.files.buffer(path).text)
-            deliver(source, old, new, as_diff=as_diff)
-            outcome.fixed += count
-        except UserError as error:
-            show_sources(workspace, {path: original})
-            outcome.add_problem(str(error))
 
 
 def _with_own_bytes(source: Source, old: str, new: str) -> tuple[str, str]:

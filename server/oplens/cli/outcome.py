@@ -28,6 +28,10 @@ class Region(NamedTuple):
     def __str__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}"
 
+    def as_json(self) -> dict[str, int]:
+        """Without the path."""
+        return {name: getattr(self, name) for name in ("line", "column", "end_line", "end_column")}
+
 
 class Note(NamedTuple):
     place: Region

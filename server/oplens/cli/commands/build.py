@@ -6,20 +6,38 @@ import asyncio
 import gc
 import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from oplens.cli.building import BuildRun
+from oplens.cli import formats
 from oplens.cli.interrupting import run_until_interrupted
 from oplens.cli.options import add_common_options, open_workspace
+from oplens.cli.outcome import Outcome, short_name
+from oplens.cli.progress import ProgressLine
 from oplens.cli.sources import declaring_source, dialect_of
-from oplens.cli.terminal import complain, tell
-from oplens.engine.build.builder import FLAGS, BuildOptions
+from oplens.cli.terminal import complain, emit, printable, tell
+from oplens.cli.walking import Source
+from oplens.engine.build.builder import (
+    FLAGS,
+    BuildOptions,
+    Event,
+    Failed,
+    Progress,
+    Skipped,
+    Written,
+)
+from oplens.engine.build.driver_builder import Builder
+from oplens.engine.dialect.host import Host, Report
 from oplens.engine.errors import UserError
+from oplens.engine.lint.diagnostics import Diagnostic, Severity
 from oplens.engine.workspace.files import stamp_of
+from oplens_grammar.tokens import counted
 
 _POLL_SECONDS = 0.1
+_MOST_FILES_LISTED = 40
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -56,49 +74,124 @@ def run(arguments: Namespace) -> int:
         raise UserError(f"{source.name}: nothing is generated from a {dialect.title}")
     out = None if arguments.out is None else Path(os.path.abspath(arguments.out))
     options = BuildOptions(out, frozenset(flag for flag in FLAGS if getattr(arguments, flag)))
-    job = BuildRun(source, workspace, builder, options, arguments.only, arguments.verbose)
-    return run_until_interrupted(_run(job, arguments))
+    job = _BuildRun(source, workspace, builder, options, arguments.only, arguments.verbose)
+    return run_until_interrupted(job.run(watch=arguments.watch, force=arguments.force))
 
 
-async def _run(job: BuildRun, arguments: Namespace) -> int:
-    try:
-        if arguments.watch:
-            await _watch(job, arguments.force)
-        return await job.once(force=arguments.force)
-    finally:
-        await job.builder.close()
+@dataclass
+class _BuildRun:
+    source: Source
+    workspace: Host
+    builder: Builder
+    options: BuildOptions
+    only: Sequence[str]
+    verbose: bool
 
-
-async def _watch(job: BuildRun, force: bool) -> None:
-    """Until it is cancelled. A save replaces the running build."""
-    gc.enable()
-    await job.builder.prepare(job.options)
-    inputs = job.builder.inputs()
-    while True:
-        seen = _stamps(inputs)
-        build = asyncio.create_task(_then_wait(job, force))
+    async def run(self, *, watch: bool, force: bool) -> int:
         try:
-            while (now := _stamps(inputs)) == seen:
-                await asyncio.sleep(_POLL_SECONDS)
+            if watch:
+                await self._watch(force)
+            return await self._once(force)
         finally:
-            build.cancel()
-            await asyncio.wait([build])
-        # An editor may save in several steps.
-        while now != seen:
-            await asyncio.sleep(_POLL_SECONDS / 4)
-            seen, now = now, _stamps(inputs)
-        job.workspace.files.refresh()
-        force = False
-        with suppress(UserError):
-            inputs = job.builder.inputs()
+            await self.builder.close()
+
+    async def _watch(self, force: bool) -> None:
+        """Until it is cancelled. A save replaces the running build."""
+        gc.enable()
+        await self.builder.prepare(self.options)
+        inputs = self.builder.inputs()
+        while True:
+            seen = _stamps(inputs)
+            build = asyncio.create_task(self._then_wait(force))
+            try:
+                while (now := _stamps(inputs)) == seen:
+                    await asyncio.sleep(_POLL_SECONDS)
+            finally:
+                build.cancel()
+                await asyncio.wait([build])
+            # An editor may save in several steps.
+            while now != seen:
+                await asyncio.sleep(_POLL_SECONDS / 4)
+                seen, now = now, _stamps(inputs)
+            self.workspace.files.refresh()
+            force = False
+            with suppress(UserError):
+                inputs = self.builder.inputs()
+
+    async def _then_wait(self, force: bool) -> None:
+        try:
+            await self._once(force)
+        except UserError as error:
+            complain(str(error))
+        tell("Watching for changes; press Ctrl-C to stop.")
+
+    async def _once(self, force: bool) -> int:
+        """Returns the exit status."""
+        line = ProgressLine()
+        clock = asyncio.create_task(_keep_time(line))
+        try:
+            report = partial(self._report, line)
+            result = await self.builder.build(self.options, report, only=self.only, force=force)
+        finally:
+            clock.cancel()
+            line.clear()
+        if isinstance(result, Skipped):
+            if result.has_errors:
+                self._show(self._errors())
+            tell(result.reason)
+            return int(result.has_errors)
+        if isinstance(result, Failed):
+            self._show(result.diagnostics)
+            for text in result.message.splitlines():
+                tell(text)
+            return 1
+        self._written(result, line)
+        return 0
+
+    def _report(self, line: ProgressLine, event: Event) -> None:
+        if isinstance(event, Progress):
+            line.update(*event)
+        elif isinstance(event, Written):
+            line.clear()
+            self._written(event, line)
+        elif self.verbose:
+            line.clear()
+            tell(event.line)
+
+    def _written(self, written: Written, line: ProgressLine) -> None:
+        folder = Path(short_name(written.folder))
+        files = [f"wrote {folder / name}" for name in written.changed]
+        files += [f"removed {folder / name}" for name in written.removed]
+        if self.verbose or len(files) <= _MOST_FILES_LISTED:
+            emit("".join(f"{printable(each)}\n" for each in files))
+        counts = f"{counted(len(written.changed), 'file')} written"
+        counts += f", {len(written.removed)} removed" if written.removed else ""
+        what = "The operator's headers" if written.operators else "Generated"
+        tell(f"{what} in {folder}: {counts}, {written.unchanged} unchanged ({line.seconds:.1f} s).")
+        if written.wide and written.unchanged:
+            tell(f"Expect a wide rebuild: most sources include {', '.join(written.wide)}.")
+
+    def _errors(self) -> dict[Path, list[Diagnostic]]:
+        existing = filter(self.workspace.files.exists, self.builder.inputs())
+        return {
+            report.path: [d for d in report.diagnostics if d.rule.severity is Severity.ERROR]
+            for report in filter(None, map(self.workspace.check, existing))
+        }
+
+    def _show(self, diagnostics: Mapping[Path, Sequence[Diagnostic]]) -> None:
+        outcome = Outcome()
+        for path, found in diagnostics.items():
+            if found and (analysis := self.workspace.analysis(path)):
+                name = self.source.name if path == self.source.path else short_name(path)
+                report = Report(path, analysis.buffer, list(found))
+                outcome.add_report(name, report, analysis, self.workspace.files)
+        emit(formats.render("text", outcome))
 
 
-async def _then_wait(job: BuildRun, force: bool) -> None:
-    try:
-        await job.once(force=force)
-    except UserError as error:
-        complain(str(error))
-    tell("Watching for changes; press Ctrl-C to stop.")
+async def _keep_time(line: ProgressLine) -> None:
+    while True:
+        await asyncio.sleep(0.25)
+        line.redraw()
 
 
 def _stamps(paths: Sequence[Path]) -> list[object]:

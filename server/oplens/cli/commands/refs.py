@@ -59,14 +59,7 @@ def _as_text(by_kind: _ByKind) -> str:
 
 def _as_json(by_kind: _ByKind) -> str:
     objects = [
-        {
-            "kind": kind,
-            "path": place.path,
-            "line": place.line,
-            "column": place.column,
-            "end_line": place.end_line,
-            "end_column": place.end_column,
-        }
+        {"kind": kind, "path": place.path, **place.as_json()}
         for kind, places in by_kind.items()
         for place in places
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from oplens.cli.outcome import Outcome, Region, Remedy
+from oplens.cli.outcome import Outcome, Remedy
 
 
 def render(outcome: Outcome) -> str:
@@ -15,9 +15,9 @@ def render(outcome: Outcome) -> str:
             "name": rule.name,
             "severity": rule.severity.value,
             "message": message,
-            **_range(place),
+            **place.as_json(),
             "related": [
-                {"path": note.place.path, "message": note.message, **_range(note.place)}
+                {"path": note.place.path, "message": note.message, **note.place.as_json()}
                 for note in notes
             ],
             "fixes": [_fix(remedy) for remedy in remedies],
@@ -32,20 +32,11 @@ def _fix(remedy: Remedy) -> dict[str, object]:
         "title": remedy.title,
         "safe": remedy.safe,
         "automatic": remedy.automatic,
-        "edits": [{"text": text, **_range(place)} for place, text in remedy.changes],
+        "edits": [{"text": text, **place.as_json()} for place, text in remedy.changes],
     }
     if remedy.source_changes:
         fields["source_edits"] = [
-            {"path": place.path, "text": text, **_range(place)}
+            {"path": place.path, "text": text, **place.as_json()}
             for place, text in remedy.source_changes
         ]
     return fields
-
-
-def _range(place: Region) -> dict[str, int]:
-    return {
-        "line": place.line,
-        "column": place.column,
-        "end_line": place.end_line,
-        "end_column": place.end_column,
-    }

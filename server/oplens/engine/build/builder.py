@@ -46,12 +46,12 @@ class Written(NamedTuple):
     """Files that are now in place. Paths are relative to the folder."""
 
     folder: Path
-    operators: tuple[str, ...]
-    """Whose headers these are; empty for a full run."""
     changed: tuple[str, ...]
     removed: tuple[str, ...]
     unchanged: int
-    wide: tuple[str, ...]
+    operators: tuple[str, ...] = ()
+    """Whose headers these are; empty for a full run."""
+    wide: tuple[str, ...] = ()
     """The changed files that most of a build includes."""
 
 

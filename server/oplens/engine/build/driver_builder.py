@@ -20,7 +20,7 @@ from oplens.engine.build.builder import (
     Skipped,
     Written,
 )
-from oplens.engine.build.generator_child import Child, Failure, Generator, Installed
+from oplens.engine.build.generator_child import Child, Failure, Generator
 from oplens.engine.build.snapshots import Snapshot, digest_of
 from oplens.engine.lint.diagnostics import Diagnostic, Severity
 from oplens.engine.lint.suppression import without_ignored
@@ -170,7 +170,7 @@ class Builder(ABC):
             outcome = await self._work(run, run.snapshot.slice_task(None), scope=scope)
         if isinstance(outcome, Failure):
             return await self._explain(run, outcome, families)
-        return self._written(run, outcome, operators)
+        return self._described(outcome, operators)
 
     async def _build_all(self, run: _Run, force: bool) -> Result:
         snapshot = run.snapshot
@@ -189,10 +189,11 @@ class Builder(ABC):
         if early:
             changed = sorted({*early.changed, *outcome.changed}.difference(outcome.removed))
             unchanged = outcome.unchanged + len(outcome.changed) - len(changed)
-            outcome = Installed(changed, sorted({*early.removed, *outcome.removed}), unchanged)
-        return self._written(run, outcome, ())
+            removed = sorted({*early.removed, *outcome.removed})
+            outcome = Written(run.folder, tuple(changed), tuple(removed), unchanged)
+        return self._described(outcome, ())
 
-    async def _build_slice(self, run: _Run, families: set[str]) -> Installed | None:
+    async def _build_slice(self, run: _Run, families: set[str]) -> Written | None:
         """A failure is left for the full run to confirm, as the cut itself may be the cause."""
         names = run.snapshot.operators_of(families)
         run.report(Progress("Generating the changed operators"))
@@ -200,9 +201,9 @@ class Builder(ABC):
             run.quietly(),
             run.snapshot.slice_task(families),
             scope=run.snapshot.files_of(families),
-            on_installed=lambda done: run.report(self._written(run, done, names)),
+            on_installed=lambda done: run.report(self._described(done, names)),
         )
-        return outcome if isinstance(outcome, Installed) else None
+        return outcome if isinstance(outcome, Written) else None
 
     async def _explain(self, run: _Run, failure: Failure, suspects: set[str]) -> Failed:
         async def fails(entries: list[int]) -> bool:
@@ -228,10 +229,9 @@ class Builder(ABC):
             return Failed(message, {})
         return Failed(message, {place[0]: [Diagnostic(run.snapshot.rule, place[1], message)]})
 
-    def _written(self, run: _Run, done: Installed, operators: Sequence[str]) -> Written:
-        changed, removed = tuple(done.changed), tuple(done.removed)
-        wide = tuple(name for name in changed if name in self.wide_files)
-        return Written(run.folder, tuple(operators), changed, removed, done.unchanged, wide)
+    def _described(self, done: Written, operators: Sequence[str]) -> Written:
+        wide = tuple(name for name in done.changed if name in self.wide_files)
+        return done._replace(operators=tuple(operators), wide=wide)
 
     async def _work(
         self,
@@ -241,8 +241,8 @@ class Builder(ABC):
         scope: Sequence[str] | None = None,
         fingerprint: str = "",
         trial: bool = False,
-        on_installed: Callable[[Installed], None] = lambda done: None,
-    ) -> Installed | Failure:
+        on_installed: Callable[[Written], None] = lambda done: None,
+    ) -> Written | Failure:
         job = {
             "task": task,
             "folder": str(run.folder),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oplens.engine.build.builder import Event, Log, Progress
+from oplens.engine.build.builder import Event, Log, Progress, Written
 from oplens.engine.errors import UserError
 from oplens.engine.workspace.files import cache_folder
 from oplens_codegen.drivers import launch
@@ -30,12 +30,6 @@ class Generator(NamedTuple):
     """Changes when the generator's source does."""
     package: Path | None = None
     """The generator's own folder, where `root` holds only a package that it builds on."""
-
-
-class Installed(NamedTuple):
-    changed: list[str]
-    removed: list[str]
-    unchanged: int
 
 
 class Failure(NamedTuple):
@@ -95,10 +89,10 @@ class Child(Process):
         self,
         job: Mapping[str, object],
         report: Callable[[Event], None],
-        on_installed: Callable[[Installed], None],
-    ) -> Installed | Failure:
+        on_installed: Callable[[Written], None],
+    ) -> Written | Failure:
         """`on_installed` is called before the child tidies up."""
-        outcome: Installed | Failure | None = None
+        outcome: Written | Failure | None = None
         if await self.ready():
             self.give_input(json.dumps(job).encode())
         while message := await self._next_message(lambda line: report(Log(line))):
@@ -106,7 +100,8 @@ class Child(Process):
             if kind == "progress":
                 report(Progress(**message))
             elif kind == "installed":
-                outcome = Installed(**message)
+                changed, removed = tuple(message["changed"]), tuple(message["removed"])
+                outcome = Written(Path(str(job["folder"])), changed, removed, message["unchanged"])
                 on_installed(outcome)
             elif kind == "failed":
                 outcome = Failure(**message)

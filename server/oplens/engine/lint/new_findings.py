@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,18 +40,9 @@ class NewFindingsHost(Host):
         new = [d for d, each in zip(report.diagnostics, now, strict=True) if each not in old]
         return report._replace(diagnostics=new, older=len(old))
 
-    def is_untouched(self, path: Path) -> bool:
-        """Whether the base has the same file, so that a new finding in it has another cause."""
-        return not self._base_for(path).files.differs(path)
-
-    def has_edited(self, name: str, folder: Path) -> bool:
-        """Whether a file of this name may differ from the base, in the folder's repository."""
-        return bool(self._base_for(folder / name).files.changed_files((name,)))
-
-    def deleted(self, folder: Path) -> list[Path]:
-        """The files below the folder that only the base has."""
-        changed = self._base_for(folder / "_").files.changed_files(("",), below=folder)
-        return [each for each in changed if not os.path.lexists(each)]
+    def base_files(self, path: Path) -> BaseFiles:
+        """The repository around a file, as the base has it. Raises GitError."""
+        return self._base_for(path).files
 
     def _base_for(self, path: Path) -> _Base:
         assert self.overrides.base

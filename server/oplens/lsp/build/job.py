@@ -294,10 +294,9 @@ class Job:
     async def _generate(
         self, progress: BuildProgress, *, only: Sequence[str] = (), force: bool = False
     ) -> Result:
-        task, reported = self._running, None
+        task = self._running
 
         def report(event: Event) -> None:
-            nonlocal reported
             if isinstance(event, Log):
                 progress.log(event.line)
             elif isinstance(event, Progress):
@@ -305,8 +304,7 @@ class Job:
                 progress.report(*event)
                 if task is self._running:
                     self.status.set("building", event.message)
-            elif event is not reported:
-                reported = event
+            else:
                 self.status.send(event)
 
         options, saved = self.folder.build.options, self._saved_state()
@@ -316,7 +314,7 @@ class Job:
         elif isinstance(result, Written) or result is UP_TO_DATE:
             self._generated_from = {None: saved}
         if isinstance(result, Written):
-            report(result)
+            self.status.send(result)
         found = result.diagnostics if isinstance(result, Failed) else {}
         self._findings.replace((self, "generator"), from_generator(found))
         return result
