@@ -8,13 +8,10 @@ from typing import Literal
 
 from oplens.engine.dialect.list_analysis import ListAnalysis
 from oplens.engine.lint.findings import Place
-from oplens.engine.workspace.notebook import Notebook
-from oplens.engine.workspace.versions import Memo
 from oplens.pytorch.grouping import Family, Group
 from oplens.pytorch.operators import Environment, Operator
 from oplens_grammar.aten.entry import NativeEntry
 from oplens_grammar.aten.names import family_of, parse_name
-from oplens_grammar.text import Buffer
 from oplens_grammar.yaml.document import Block
 from oplens_grammar.yaml.nodes import Node
 
@@ -24,16 +21,6 @@ class NativeAnalysis(ListAnalysis[Operator, Family]):
     context: Environment
     fit: Literal["fits", "older"] | None = None
     """Set where the text chose the profile: it fits, or the file is older still."""
-
-    def __init__(
-        self,
-        buffer: Buffer,
-        context: Environment,
-        previous: NativeAnalysis | None,
-        notebook: Notebook | None = None,
-    ):
-        super().__init__(buffer, context, previous, notebook)
-        self.second_thoughts: Memo = Memo(previous.second_thoughts if previous else None)
 
     def read_entry(self, block: Block, node: Node | None) -> Operator:
         return Operator(NativeEntry(block, node), self.context)

@@ -13,6 +13,7 @@ from oplens.engine.lint.findings import Found, resolve_across
 from oplens.engine.lint.rules import Rules, checks_in
 from oplens.engine.spelling import Speller
 from oplens.engine.workspace.analysis import Analysis
+from oplens.engine.workspace.by_family import ByFamily
 from oplens.engine.workspace.digests import digest, plain
 from oplens.engine.workspace.notebook import Notebook
 from oplens.engine.workspace.versions import LazyTable, Table, Version
@@ -32,6 +33,7 @@ class InBlock(Hashable, Protocol):
 Entry = TypeVar("Entry", bound=InBlock)
 Family = TypeVar("Family")
 _Value = TypeVar("_Value")
+_Vocabularies = dict[object, tuple[Speller, ByFamily[list[str]]]]
 
 
 class ListAnalysis(Analysis, Generic[Entry, Family]):
@@ -64,7 +66,7 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
             if previous
             else ListDocument(buffer.text, sound=notebook.family_keys if notebook else ())
         )
-        self._vocabularies: dict[object, _Vocabulary] = previous._vocabularies if previous else {}
+        self._vocabularies: _Vocabularies = previous._vocabularies if previous else {}
         if previous and previous.context != context:
             previous = None
         if previous:
@@ -183,14 +185,17 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
     def speller(self, names_in: Callable[[Family], Iterable[str]]) -> Speller:
         """For the names in all families. Later versions reuse it, so ask anew each time.
 
-        `names_in` is a module's function, since there is one speller for each.
+        `names_in` is a module's function, since there is one speller for each. No name may be in
+        two families.
         """
-        known = self._vocabularies.get(names_in)
-        if known is None:
-            known = self._vocabularies[names_in] = _Vocabulary()
-        if known.version is not self.version:
-            known.follow(self, names_in)
-        return known.speller
+        if names_in not in self._vocabularies:
+            self._vocabularies[names_in] = Speller(), ByFamily()
+        speller, names = self._vocabularies[names_in]
+        if former := names.follow(lambda key: self.summary(key, names_in), self):
+            before = {name for each in former.values() for name in each or ()}
+            after = {name for key in former for name in names.results.get(key, ())}
+            speller.update(before - after, after - before)
+        return speller
 
     def diagnostics(self) -> list[Diagnostic]:
         if self._diagnostics is None:
@@ -324,29 +329,6 @@ class ListAnalysis(Analysis, Generic[Entry, Family]):
         family = self.families[key] = self.read_family(members)
         if found := self.check_family(family):
             self._found[key] = found
-
-
-class _Vocabulary:
-    """Keeps a speller in step with a file's families. No name may be in two of them."""
-
-    def __init__(self) -> None:
-        self.speller = Speller()
-        self.version: Version | None = None
-        self._names: dict[str, tuple[str, ...]] = {}
-
-    def follow(
-        self, analysis: ListAnalysis[Entry, Family], names_in: Callable[[Family], Iterable[str]]
-    ) -> None:
-        changed = analysis.version.changed_since(self.version)
-        before: set[str] = set()
-        after: set[str] = set()
-        for key in {*self._names, *analysis.families} if changed is None else changed:
-            before.update(self._names.pop(key, ()))
-            if names := analysis.summary(key, names_in):
-                self._names[key] = tuple(names)
-                after.update(names)
-        self.speller.update(before - after, after - before)
-        self.version = analysis.version
 
 
 @cache

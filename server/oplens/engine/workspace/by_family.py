@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from oplens.engine.dialect.list_analysis import ListAnalysis
 from oplens.engine.workspace.versions import Version
+
+if TYPE_CHECKING:
+    from oplens.engine.dialect.list_analysis import ListAnalysis
 
 _Result = TypeVar("_Result")
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, ItemsView, Iterator, Mapping, ValuesView
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Collection, ItemsView, Iterator, Mapping, ValuesView
+from typing import TypeVar, cast
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
@@ -94,26 +94,6 @@ class LazyTable(Table[_Key, _Value]):
 
     def items(self) -> ItemsView[_Key, _Value]:
         return ItemsView(self)
-
-
-class Memo:
-    """Results that the next analysis may reuse. What it does not ask for is dropped."""
-
-    __slots__ = ("_earlier", "_results")
-
-    def __init__(self, previous: Memo | None) -> None:
-        self._results: dict[Hashable, tuple[object, Any]] = {}
-        self._earlier: dict[Hashable, tuple[object, Any]] = (
-            previous._results or previous._earlier if previous else {}
-        )
-
-    def get(self, key: Hashable, basis: object, compute: Callable[[], _Value]) -> _Value:
-        """`basis` is all that the result rests on."""
-        known = self._results.get(key) or self._earlier.get(key)
-        if known is None or known[0] != basis:
-            known = basis, compute()
-        self._results[key] = known
-        return cast(_Value, known[1])
 
 
 class Version:

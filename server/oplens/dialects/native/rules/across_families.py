@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from oplens.dialects.native.rules import autogen, delegation, groups
 from oplens.engine.edit.repairs import Repairs, mend
-from oplens.engine.lint.findings import Finding, Found, correction
+from oplens.engine.lint.findings import Finding, Found, Place, correction
 from oplens.engine.lint.rules import ERROR, Rules, rule
 from oplens.engine.lint.yaml_rules import repeated_key
 from oplens.engine.spelling import closest
+from oplens.engine.workspace.derived import derived
 from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.generation import out_name
 from oplens.pytorch.grouping import Family, Group, shape_of
@@ -107,8 +108,9 @@ def _stray(analysis: NativeAnalysis, group: Group) -> Stray | None:
     ours = group.written
     first = ours[0]
     text_around = analysis.blocks_around(first.entry.block, _NEIGHBOURHOOD)
-    alike = analysis.second_thoughts.get(first, text_around, lambda: [*_alike(analysis, first)])
-    for other in alike:
+    for other in filter(
+        None, map(analysis.operator_in, _alike(first, text_around, analysis=analysis))
+    ):
         theirs = (analysis.group_of(other) or group).written
         if not other.faults and {op.kind for op in ours}.isdisjoint(op.kind for op in theirs):
             few, many = sorted((ours, theirs), key=lambda side: _weight(side, ours + theirs))
@@ -116,14 +118,17 @@ def _stray(analysis: NativeAnalysis, group: Group) -> Stray | None:
     return None
 
 
-def _alike(analysis: NativeAnalysis, operator: Operator) -> Iterator[Operator]:
-    """The nearby entries of other families that have its arguments, and nearly its name."""
+@derived
+def _alike(operator: Operator, text_around: object, *, analysis: NativeAnalysis) -> list[Place]:
+    """The names of the nearby entries of other families with its arguments, and nearly its name."""
     base, shape = operator.schema.name.base, shape_of(operator.schema)
+    found = []
     for other in analysis.neighbours(operator, _NEIGHBOURHOOD):
         theirs = other.schema.name.base
         is_near = other.family != operator.family and abs(len(base) - len(theirs)) < 3
         if is_near and shape_of(other.schema) == shape and closest(base, [theirs]):
-            yield other
+            found.append(other.at_name)
+    return found
 
 
 def _weight(side: list[Operator], both: list[Operator]) -> tuple[int, int, bool]:
@@ -141,11 +146,17 @@ def _with_family_in_view(analysis: NativeAnalysis, found: Found) -> Found:
     if improve is None or op is None:
         return found
     family = analysis.families[op.family]
-    better = analysis.second_thoughts.get(
-        (rule.code, finding.place), (family, finding), lambda: improve(op, family, finding)
-    )
+    known, key = _improvements(family), (rule.code, finding.place, finding.message)
+    if key not in known:
+        known[key] = improve(op, family, finding)
+    better = known[key]
     others = tuple(each for each in finding.repairs if all(each.title != b.title for b in better))
     return rule, finding._replace(repairs=better + others)
+
+
+@derived
+def _improvements(family: Family) -> dict[object, Repairs]:
+    return {}
 
 
 def _delegate_instead(op: Operator, family: Family, _: Finding) -> Repairs:
