@@ -72,7 +72,8 @@ def _native_for(paths: Sequence[Path], workspace: Workspace) -> Path:
 
 
 def _provided(path: Path, native: Path, workspace: Workspace) -> Iterator[tuple[str, set[str]]]:
-    if (kernels := workspace.implemented(path, native)) is not None:
+    dialect = workspace.dialect(path)
+    if dialect and (kernels := dialect.implemented(path, native, workspace)) is not None:
         yield _KERNEL, kernels
     elif workspace.is_a(path, SpecAnalysis):
         analysis = workspace.read(path, SpecAnalysis)

@@ -50,7 +50,7 @@ class Builder(ABC):
     def __init__(self, path: Path, workspace: Workspace) -> None:
         self.path = path
         self.shown = workspace
-        self.disk = workspace.without_buffers()
+        self.disk = Workspace(workspace.dialects, workspace.overrides)
         """The workspace as it is saved, without the editor's buffers."""
         self._analyses: dict[Path, Any] = {}
         self._baseline: Snapshot | None = None

@@ -6,14 +6,16 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from oplens.engine.dialect.dialect import AnyDialect, Dialect
 from oplens.engine.sources.readers import Facts, Reader
 from oplens.engine.workspace.analysis import Analysis
 from oplens.engine.workspace.files import CPP_SUFFIXES
-from oplens.engine.workspace.workspace import Workspace
 from oplens_grammar.text import Span, without_lone_cr
+
+if TYPE_CHECKING:
+    from oplens.engine.workspace.workspace import Workspace
 
 PYTHON_SUFFIX = ".py"
 

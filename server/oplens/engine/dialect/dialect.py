@@ -14,7 +14,6 @@ from oplens.engine.lint.diagnostics import Fix, Rule
 from oplens.engine.lint.findings import Found
 from oplens.engine.lint.rules import Rules
 from oplens.engine.workspace.analysis import Analysis
-from oplens.engine.workspace.workspace import File
 from oplens_grammar.text import Buffer, Span
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from oplens.engine.edit.formatting import Formatted
     from oplens.engine.ide.features import Features
     from oplens.engine.ide.pages import Page
-    from oplens.engine.workspace.workspace import Workspace
+    from oplens.engine.workspace.workspace import File, Workspace
 
 
 _Analysis = TypeVar("_Analysis", bound=Analysis)

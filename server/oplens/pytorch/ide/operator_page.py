@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from oplens.engine.ide.pages import Code, Page, Prose
 from oplens.pytorch.grouping import Family
@@ -53,6 +54,8 @@ def operator_summary(file: NativeFile, operator: Operator) -> Page:
 
 
 def operator_page(file: NativeFile, operator: Operator) -> Page:
+    workspace = file.workspace
+    remarks = (each.remarks(operator.name, file.path, workspace) for each in workspace.dialects)
     return (
         *operator_summary(file, operator),
         *dispatch_section(file, operator),
@@ -61,7 +64,7 @@ def operator_page(file: NativeFile, operator: Operator) -> Page:
         *cpp_section(file, operator),
         *python_section(file, operator),
         *checklist_section(file, operator),
-        *file.workspace.remarks(operator.name, file.path),
+        *chain.from_iterable(remarks),
     )
 
 

@@ -80,7 +80,8 @@ def refactorings(file: NativeFile, span: Span) -> Iterator[Fix]:
     analysis = file.analysis
     operator = entry_at(analysis, span.start)
     if operator:
-        yield from file.workspace.additions(operator.name, file.path)
+        for dialect in file.workspace.dialects:
+            yield from dialect.additions(operator.name, file.path, file.workspace)
     group = analysis.group_of(operator) if operator else None
     if not (operator and group and group.functional) or group.faults:
         return
