@@ -13,7 +13,7 @@ from oplens.engine.sources.listing import list_sources
 from oplens.engine.workspace.files import CPP_SUFFIXES
 from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.lookup import names_in
-from oplens.pytorch.uses.index import listed_uses_of, uses_of
+from oplens.pytorch.uses.index import uses_of
 from oplens.pytorch.uses.known import Known
 from oplens_grammar.aten.names import parse_name
 from oplens_grammar.text import Buffer
@@ -87,8 +87,7 @@ def test_removal_is_reported_at_each_sure_place(workspace, stems):
     known = Known(workspace.sources, [ROOT])
     due = set()
     for stem in stems:
-        uses = [*listed_uses_of(stem, NATIVE, workspace), *uses_of(stem, NATIVE, workspace)]
-        for path, use in uses:
+        for path, use in uses_of(stem, NATIVE, workspace):
             if not use.is_guarded and not known.has(stem, use.overload):
                 due.add((path, use.start))
     bases = {parse_name(stem).base for stem in stems}

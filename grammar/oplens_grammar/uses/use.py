@@ -30,6 +30,12 @@ class Use(NamedTuple):
     """Whether only `name_overload` counts, so that `glow_out` may stand for `glow.out`."""
 
     @property
+    def span(self) -> Span:
+        """The name, with the overload if that follows it."""
+        end = self.overload_span.end
+        return Span(self.start, end) if end > self.start else self.name_span
+
+    @property
     def name_span(self) -> Span:
         return Span(self.start, self.start + len(self.name))
 

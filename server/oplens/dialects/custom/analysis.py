@@ -6,10 +6,9 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from oplens.engine.workspace.files import CPP_SUFFIXES
-from oplens.pytorch.ordinary_code import OrdinaryAnalysis
+from oplens.pytorch.ordinary_code import OrdinaryAnalysis, Reading
 from oplens_grammar.library.registration import Registration
 from oplens_grammar.text import Buffer, Span
 
@@ -20,17 +19,12 @@ _DECORATORS = re.compile(r"[^\n]*\n(?:[ \t]*(?:[@#)].*)?\r?\n)*[ \t]*(?:async +)
 _USES_TORCH = re.compile(r"(?:at|torch|stable)::Tensor\b|<(?:torch|ATen)/")
 
 
-class Reading(NamedTuple):
-    registrations: list[Registration]
-    is_cpp: bool
-
-
 class CustomAnalysis(OrdinaryAnalysis):
     dialect_name = "custom-ops"
 
     def __init__(self, buffer: Buffer, context: Reading, previous: object) -> None:
-        super().__init__(buffer, context, is_cpp=context.is_cpp)
-        self.registrations = context.registrations
+        super().__init__(buffer, context, previous)
+        self.registrations: list[Registration] = context.found
         """As the file alone says them. `Subject` has them with the project's wrappers applied."""
 
     def entry_at(self, offset: int) -> Span | None:

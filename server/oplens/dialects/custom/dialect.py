@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oplens.dialects.custom import recognition
-from oplens.dialects.custom.analysis import CustomAnalysis, Reading, may_hold_kernels
+from oplens.dialects.custom.analysis import CustomAnalysis, may_hold_kernels
+from oplens.dialects.custom.recognition import SUFFIXES, is_evidence, registrations_in
 from oplens.dialects.custom.rules import comments, cpp, registrations, schemas
 from oplens.dialects.custom.subject import Subject
 from oplens.engine.dialect.code_files import CodeDialect
@@ -15,6 +15,7 @@ from oplens.engine.lint.rules import Rules
 from oplens.engine.workspace.workspace import File, Workspace
 from oplens.pytorch.library.index import CPP, PYTHON
 from oplens.pytorch.library.project import root_around
+from oplens.pytorch.ordinary_code import Reading, reading
 from oplens_grammar.text import Buffer
 
 if TYPE_CHECKING:
@@ -33,16 +34,16 @@ class CustomDialect(CodeDialect[CustomAnalysis]):
     is_ordinary_code = True
     rests_on_code_alone = True
     usual_folders = ()
-    suffixes = recognition.SUFFIXES
+    suffixes = SUFFIXES
     readers = (CPP, PYTHON)
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
         if path.suffix not in self.suffixes:
             return False
-        return any(map(recognition.is_evidence, _reading(path, text, workspace).registrations))
+        return any(map(is_evidence, reading(registrations_in, path, text, workspace).found))
 
     def context(self, path: Path, buffer: Buffer, workspace: Workspace) -> Reading:
-        return _reading(path, buffer.text, workspace)
+        return reading(registrations_in, path, buffer.text, workspace)
 
     def project_findings(self, file: File[CustomAnalysis]) -> list[Found]:
         path, workspace = file.path, file.workspace
@@ -63,10 +64,3 @@ class CustomDialect(CodeDialect[CustomAnalysis]):
         from oplens.dialects.custom.ide.project import CustomProject
 
         return CustomProject(path, workspace)
-
-
-def _reading(path: Path, text: str, workspace: Workspace) -> Reading:
-    """Only reading a file shows whether it is ours, and its analysis must not read it again."""
-    return workspace.files.derived(
-        ("custom", path), lambda: recognition.read(path, text, workspace), text
-    )

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from oplens.dialects.custom.analysis import Reading
-from oplens.engine.sources.readers import Reader
 from oplens.engine.workspace.files import CPP_SUFFIXES
 from oplens.engine.workspace.workspace import Workspace
 from oplens.pytorch.library.index import CPP, PYTHON
@@ -14,16 +12,11 @@ from oplens_grammar.library.registration import DEF, LIBRARY, Registration, unpa
 SUFFIXES = (*PYTHON.suffixes, *CPP.suffixes)
 
 
-def _reader(name: str) -> Reader:
+def registrations_in(path: Path, text: str, workspace: Workspace) -> list[Registration]:
     """A file of no known suffix is taken for Python."""
-    return CPP if name.endswith(CPP_SUFFIXES) else PYTHON
-
-
-def read(path: Path, text: str, workspace: Workspace) -> Reading:
-    reader = _reader(path.name)
+    reader = CPP if path.suffix in CPP_SUFFIXES else PYTHON
     facts = workspace.sources.scans.facts_in(reader, str(path), text)
-    registrations = [each for each in map(unpacked, facts or ()) if each.kind != LIBRARY]
-    return Reading(registrations, reader is CPP)
+    return [each for each in map(unpacked, facts or ()) if each.kind != LIBRARY]
 
 
 def is_evidence(registration: Registration) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from oplens.dialects.custom.analysis import CustomAnalysis
 from oplens.engine.workspace.workspace import File
 from oplens.pytorch.library.index import Library, Site
-from oplens.pytorch.library.project import library_around
+from oplens.pytorch.library.project import root_around
 from oplens_grammar.library.registration import Registration
 
 
@@ -21,7 +21,8 @@ class Subject:
     @cached_property
     def library(self) -> Library:
         """Asking for it reads the project."""
-        return library_around(self.file.path, self.file.workspace)
+        workspace = self.file.workspace
+        return Library(workspace.sources, [root_around(self.file.path, workspace)])
 
     @cached_property
     def registrations(self) -> list[Registration]:

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from oplens.pytorch.ordinary_code import OrdinaryAnalysis
+from oplens.pytorch.ordinary_code import OrdinaryAnalysis, Reading
 from oplens_grammar.text import Buffer
 from oplens_grammar.uses.use import Use
-
-
-class Reading(NamedTuple):
-    uses: list[Use]
-    is_cpp: bool
 
 
 class UsesAnalysis(OrdinaryAnalysis):
     dialect_name = "aten-uses"
 
     def __init__(self, buffer: Buffer, context: Reading, previous: object) -> None:
-        super().__init__(buffer, context, is_cpp=context.is_cpp)
-        self.uses = context.uses
+        super().__init__(buffer, context, previous)
+        self.uses: list[Use] = context.found
 
 
 def is_attribute(use: Use) -> bool:

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from oplens.dialects.uses import recognition, rules
-from oplens.dialects.uses.analysis import Reading, UsesAnalysis
+from oplens.dialects.uses.analysis import UsesAnalysis
 from oplens.dialects.uses.declarations import declarations_for
 from oplens.engine.dialect.code_files import CodeDialect, FactsOf
 from oplens.engine.errors import UserError
@@ -17,7 +17,8 @@ from oplens.engine.lint.findings import Found
 from oplens.engine.lint.rules import Rules
 from oplens.engine.workspace.workspace import File, Workspace
 from oplens.pytorch.discovery import DependentDialect
-from oplens.pytorch.uses.readers import CPP_USES, PYTHON_USES
+from oplens.pytorch.ordinary_code import Reading, reading
+from oplens.pytorch.uses.readers import CPP_USES, PYTHON_USES, SUFFIXES, uses_in
 from oplens_grammar.text import Buffer
 from oplens_grammar.uses.use import Use
 
@@ -33,7 +34,7 @@ class UsesDialect(DependentDialect[UsesAnalysis], CodeDialect[UsesAnalysis]):
     has_generator = False
     is_ordinary_code = True
     usual_folders = ()
-    suffixes = recognition.SUFFIXES
+    suffixes = SUFFIXES
     readers = recognition.READERS
 
     def surely_clean(self, paths: set[str], read: FactsOf, workspace: Workspace) -> set[str]:
@@ -51,10 +52,10 @@ class UsesDialect(DependentDialect[UsesAnalysis], CodeDialect[UsesAnalysis]):
         }
 
     def claims(self, path: Path, text: str, workspace: Workspace) -> bool:
-        return path.suffix in self.suffixes and bool(_reading(path, text, workspace).uses)
+        return path.suffix in self.suffixes and bool(reading(uses_in, path, text, workspace).found)
 
     def context(self, path: Path, buffer: Buffer, workspace: Workspace) -> Reading:
-        return _reading(path, buffer.text, workspace)
+        return reading(uses_in, path, buffer.text, workspace)
 
     def why_unchecked(self, path: Path, workspace: Workspace) -> str | None:
         if declarations_for(path, workspace):
@@ -80,10 +81,3 @@ def _declared_by_path(paths: set[str], workspace: Workspace) -> dict[str, rules.
             if natives := [each for _, each in declarations_for(Path(inside[0]), workspace)]:
                 found.update(dict.fromkeys(inside, rules.Declared(natives)))
     return found
-
-
-def _reading(path: Path, text: str, workspace: Workspace) -> Reading:
-    """Only reading a file shows whether it is ours, and its analysis must not read it again."""
-    return workspace.files.derived(
-        ("uses", path), lambda: recognition.read(path, text, workspace), text
-    )

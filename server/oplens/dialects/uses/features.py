@@ -27,15 +27,15 @@ _OVERLOAD = re.compile(r"\.(\w*)")
 class UsesFeatures(MentionFeatures[UsesAnalysis]):
     def mentions_near(self, offset: int) -> Iterator[Mention]:
         for use in self.analysis.uses:
-            if (span := _span_of(use)).touches(offset):
-                yield from (Mention(span, symbol) for symbol in self._symbols_of(use))
+            if use.span.touches(offset):
+                yield from (Mention(use.span, symbol) for symbol in self._symbols_of(use))
 
     def references(self, offset: int) -> list[Reference]:
         """The project's index has the uses in other files. This one may be newer, or outside it."""
         symbols = self._relatives_at(offset)
         stems = {symbol.name.partition(".")[0] for symbol in symbols}
         own = (
-            Reference(Location(self.path, _span_of(use)), is_declaration=False)
+            Reference(Location(self.path, use.span), is_declaration=False)
             for use in self.analysis.uses
             if use.name in stems and not symbols.isdisjoint(self._symbols_of(use))
         )
@@ -79,7 +79,3 @@ class UsesFeatures(MentionFeatures[UsesAnalysis]):
     def _natives(self) -> list[NativeFile]:
         declarations = declarations_for(self.path, self.workspace)
         return [NativeFile(analysis, path, self.workspace) for path, analysis in declarations]
-
-
-def _span_of(use: Use) -> Span:
-    return Span(use.start, max(use.name_span.end, use.overload_span.end))

@@ -17,6 +17,7 @@ from oplens.engine.workspace.workspace import File
 from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.grouping import Family
 from oplens.pytorch.kernels.roots import is_in_checkout
+from oplens.pytorch.library.project import project_of
 from oplens.pytorch.lookup import names_in
 from oplens.pytorch.unknown_operators import (
     Guess,
@@ -72,9 +73,6 @@ class Subject:
     @cached_property
     def known(self) -> Known:
         """What the JIT, PyTorch's checkout and the project register beyond the YAML."""
-        # Few files have a name that the YAML lacks, and a hover loads every dialect.
-        from oplens.pytorch.uses.index import project_of
-
         workspace = self.file.workspace
         paths = [self.file.path, *(path for path, _ in self.declarations if is_in_checkout(path))]
         roots = {root for path in paths if (root := project_of(path, workspace))}

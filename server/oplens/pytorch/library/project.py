@@ -6,14 +6,26 @@ from pathlib import Path
 
 from oplens.engine.edit.renaming import is_installed
 from oplens.engine.workspace.workspace import Workspace
-from oplens.pytorch.library.index import Library
-from oplens.pytorch.uses.index import project_of
+from oplens.pytorch.kernels.roots import checkout_top, project_around
 
+_MOST_LEVELS_UP = 12
 _SOURCE_FOLDERS = ("src", "csrc", "cpp", "cuda", "cpu", "kernels")
 
 
-def library_around(path: Path, workspace: Workspace) -> Library:
-    return Library(workspace.sources, [root_around(path, workspace)])
+def project_of(path: Path, workspace: Workspace) -> Path | None:
+    """The top of the checkout or project that holds a file. None for a lone or installed file."""
+    if is_installed(path):
+        return None
+    if top := checkout_top(path):
+        return top
+    files = workspace.files
+    for folder in path.parents[:_MOST_LEVELS_UP]:
+        if folder == Path.home() or folder == folder.parent:
+            break
+        if files.exists(folder / ".git") or files.exists(folder / "aten/src/ATen/native"):
+            return folder
+    root = project_around(path, files)
+    return None if root is None or root == root.parent else root
 
 
 def root_around(path: Path, workspace: Workspace) -> Path:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,12 +51,10 @@ class Provisions(SourceIndex):
     """Of a few dozen files, so it is ready long before the index of all uses."""
 
     reader = Reader("oplens_grammar.uses.provisions:read", (".py", ".expect"))
-
-    def __init__(self, facts: Mapping[str, Facts]) -> None:
-        super().__init__(facts)
-        self._by_name: dict[str, list[tuple[Path, Facts]]] = defaultdict(list)
+    _by_name: dict[str, list[tuple[Path, Facts]]]
 
     def build(self) -> Iterator[None]:
+        self._by_name = defaultdict(list)
         for file in sorted(self.facts):
             path = Path(file)
             module = path.parent.name if path.stem == "__init__" else path.stem
@@ -158,8 +156,8 @@ def _derivative(file: NativeFile, operator: Operator) -> Item:
         return Item(None, "not used with `out=`")
     found = derivative_of(file, operator)
     if found and found.entry and not found.is_stale:
-        line = found.analysis.buffer.position(found.locate(found.entry).span.start).line
-        return Item(Link(found.path, line + 1))
+        line = found.analysis.buffer.line_number(found.locate(found.entry).span.start)
+        return Item(Link(found.path, line))
     return Item(None, "" if operator.is_abstract else "not needed for a composite")
 
 
@@ -171,8 +169,8 @@ def _meta(file: NativeFile, operator: Operator, provisions: Provisions) -> Item:
     if running and running.key == routing.META and running.origin != routing.Origin.RETURNS_SELF:
         owner = running.owner
         place = owner.at_key("structured") if owner.structured else owner.at_kernel_key(running.key)
-        line = file.analysis.buffer.position(file.locate(place).span.start).line
-        return Item(Link(file.path, line + 1), "structured" if owner.structured else "kernel")
+        line = file.analysis.buffer.line_number(file.locate(place).span.start)
+        return Item(Link(file.path, line), "structured" if owner.structured else "kernel")
     if provisions.decomposition(operator) and routing.python_may_replace_meta(operator):
         return Item(None, "the decomposition stands in")
     if running and running.key == routing.META:

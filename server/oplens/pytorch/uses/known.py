@@ -10,16 +10,15 @@ from pathlib import Path
 from oplens.engine.sources.readers import Reader, SourceIndex
 from oplens.engine.sources.sources import Sources
 from oplens.pytorch.library.index import Library
+from oplens_grammar.library.registration import DEF
 
 BUILT_IN = Path(__file__).with_name("known.json")
-
-Overloads = Mapping[str, Iterable[str | None]]
-"""By operator. The overload with no name is empty, and None stands for any."""
 
 
 class _Definitions(SourceIndex):
     is_polled = False
     overloads: dict[str, set[str | None]]
+    """By operator. The overload with no name is empty, and None stands for any."""
 
     def build(self) -> Iterator[None]:
         self.overloads = {}
@@ -59,35 +58,27 @@ class Known:
 
     def has(self, name: str, overload: str | None = None) -> bool:
         """Whether this overload exists or, for None, any. Empty and `default` are the same."""
-        if overload is None:
-            return any(name in table for table in self._tables())
-        wanted = ("" if overload == "default" else overload, None)
-        for table in self._tables():
-            # The built-in table has the overloads that the JIT's macros make.
-            meant = wanted[:1] if name in built_in() else wanted
-            if any(each in meant for each in table.get(name, ())):
-                return True
-        return False
+        wanted = "" if overload == "default" else overload
+        # The built-in table has the overloads that the JIT's macros make.
+        meant = (wanted,) if name in built_in() else (wanted, None)
+        return any(overload is None or each in meant for each in self._overloads(name))
 
     def overloads(self, name: str) -> list[str]:
         """For completion and suggestions. The one that has no name is empty."""
-        found = {each for table in self._tables() for each in table.get(name, ())}
-        return sorted(each for each in found if each is not None)
+        return sorted({each for each in self._overloads(name) if each is not None})
 
     def is_patched(self) -> bool:
         """Whether the project adds operators to PyTorch's own YAML, and so has other headers."""
         return self._sources.read(PatchedDefinitions, self._roots) is not None
 
-    def _tables(self) -> Iterator[Overloads]:
-        yield built_in()
+    def _overloads(self, name: str) -> Iterator[str | None]:
+        yield from built_in().get(name, ())
         for kind in (CustomOpsDefinitions, PatchedDefinitions, CppDefinitions):
             if index := self._sources.read(kind, self._roots):
-                yield index.overloads
-        registered: dict[str, set[str]] = {}
-        for each in Library(self._sources, self._roots).names_in("aten"):
-            name, _, overload = each.partition(".")
-            registered.setdefault(name, set()).add(overload)
-        yield registered
+                yield from index.overloads.get(name, ())
+        for _, each in Library(self._sources, self._roots).named(name):
+            if each.kind == DEF and each.namespace == "aten":
+                yield each.overload
 
 
 def is_built_in(name: str, overload: str | None) -> bool:

@@ -12,9 +12,8 @@ from oplens.pytorch.ide.cpp_section import sites_of
 from oplens.pytorch.ide.file import NativeFile
 from oplens.pytorch.kernels.demands import demands_behind
 from oplens.pytorch.operators import Operator
-from oplens.pytorch.uses.index import PlacedUse, includes_of, listed_uses_of, uses_of
+from oplens.pytorch.uses.index import CppUses, uses_of
 from oplens_grammar.aten.schema import Name
-from oplens_grammar.text import Span
 from oplens_grammar.uses.use import Use
 
 
@@ -25,19 +24,14 @@ def references_to(file: NativeFile, operator: Operator, near: Path) -> Iterator[
         yield from (Reference(site, False, "kernel") for site in sites_of(file, demand))
     for start in dict.fromkeys((file.path, near)):
         for path, use in _uses(operator.schema.name, start, file.workspace):
-            yield Reference(Location(path, _written_span(use)), False, use.kind)
+            yield Reference(Location(path, use.span), False, use.kind)
 
 
-def _uses(name: Name, start: Path, workspace: Workspace) -> Iterator[PlacedUse]:
+def _uses(name: Name, start: Path, workspace: Workspace) -> Iterator[tuple[Path, Use]]:
     overloads = (None, name.overload, name.overload or "default")
-    named = (*listed_uses_of(name.stem, start, workspace), *uses_of(name.stem, start, workspace))
-    yield from (
-        each for each in named if each.use.kind != "include" and each.use.overload in overloads
-    )
-    yield from includes_of(name.base, start, workspace)
-
-
-def _written_span(use: Use) -> Span:
-    """The name, with the overload if that follows it."""
-    end = use.overload_span.end
-    return Span(use.start, end) if end > use.start else use.name_span
+    for path, use in uses_of(name.stem, start, workspace):
+        if use.kind != "include" and use.overload in overloads:
+            yield path, use
+    # The header `glow` serves `glow_` too, and that of `__and__` is called `and`.
+    in_cpp = uses_of(name.base, start, workspace, [CppUses])
+    yield from ((path, use) for path, use in in_cpp if use.kind == "include")

@@ -15,9 +15,10 @@ from oplens.pytorch import renames
 from oplens.pytorch.ide.file import NativeFile
 from oplens.pytorch.kernels.renaming import KernelRenamer
 from oplens.pytorch.kernels.roots import checkout_top, is_in_checkout, roots_for
+from oplens.pytorch.library.project import project_of
 from oplens.pytorch.operators import Operator
 from oplens.pytorch.uses import lists
-from oplens.pytorch.uses.index import CppUses, PythonUses, project_of
+from oplens.pytorch.uses.readers import SUFFIXES, uses_in
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Name
 from oplens_grammar.cpp.scanner import only_code
@@ -77,7 +78,8 @@ class CodeRenamer:
         if is_excerpt or not self._is_aten:
             return done
         for path, text in self._texts.items():
-            found = [each for use in _uses_in(path, text) for each in self._use(use, path, text)]
+            uses = uses_in(path, text, self._file.workspace) if path.suffix in SUFFIXES else []
+            found = [each for use in uses for each in self._use(use, path, text)]
             if path in cpp:
                 found += self._cpp_names(path, cpp[path])
             elif path.suffix == ".py":
@@ -179,9 +181,3 @@ class CodeRenamer:
             table = self._stems if scope.endswith("aten") else functions
             if new := (structs if scope == "at::_ops" else table).get(name):
                 yield Edit(Span(*found.span(2)), new, path)
-
-
-def _uses_in(path: Path, text: str) -> list[Use]:
-    readers = (e.reader for e in (PythonUses, CppUses) if path.suffix in e.reader.suffixes)
-    found = [Use(*each) for reader in readers for each in reader.of_text(text) or ()]
-    return found + lists.uses_in(path, text)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from oplens.dialects.custom.recognition import read
+from oplens.dialects.custom.recognition import registrations_in
 from oplens.engine.ide.features import Reference
 from oplens.engine.ide.pages import Code, Link, Page, Prose
 from oplens.engine.lint.diagnostics import Location
@@ -118,7 +118,7 @@ class Operators:
         files = workspace.files
         if files.is_folder(path) or not files.exists(path):
             return cls(path, workspace)
-        return cls(path, workspace, read(path, files.buffer(path).text, workspace).registrations)
+        return cls(path, workspace, registrations_in(path, files.buffer(path).text, workspace))
 
     @cached_property
     def root(self) -> Path:
