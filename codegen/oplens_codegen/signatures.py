@@ -35,3 +35,8 @@ class Signature(NamedTuple):
         name = self.qualified_name if qualified else self.name
         parameters = ", ".join(map(str, self.parameters))
         return f"{self.returns} {name}({parameters}){' const' if self.is_const else ''}"
+
+    def definition_head(self) -> str:
+        """A definition does not repeat the defaults."""
+        bare = tuple(each._replace(default=None) for each in self.parameters)
+        return self._replace(parameters=bare).declaration(qualified=True)

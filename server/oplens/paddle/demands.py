@@ -30,6 +30,7 @@ PADDLE_TYPES = Vocabulary(
         TensorBase""".split()  # noqa: SIM905
     ).union(_CONTEXTS),
     template_classes=frozenset({"Context"}),
+    origin="the entry",
 )
 _TENSORS = ("DenseTensor", "TensorBase", "TensorArray", "ExtendedTensor", "SelectedRows")
 _NUMBERS = ("bool", "int", "int64_t", "size_t", "float", "double")

@@ -33,7 +33,8 @@ REGISTRATIONS = {
     "PD_REGISTER_STRUCT_KERNEL": None,
 }
 """With the place of the function among each macro's arguments."""
-ORIGIN = "the entry"
+EVERYTHING = "*"
+"""Among the names that were asked for, it stands for all that there are."""
 _HEADER_SUFFIXES = (".h", ".cuh", ".hpp")
 _REGISTERS = re.compile(r"REGISTER\w*KERNEL(?!_NAME)")
 
@@ -84,12 +85,10 @@ class PaddleSources:
     def __init__(self, phi: Path, index: CppIndex, headers: HeaderIndex) -> None:
         self.phi, self.index, self.headers = phi, index, headers
         self.infermeta = phi / "infermeta"
-        self.comparison = Comparison(index, PADDLE_TYPES, ORIGIN)
+        self.comparison = Comparison(index, PADDLE_TYPES)
         self.lookup: CppIndex | Compared[Any] = index
         self.asked: set[str] = set()
-        """The names whose declarations were looked up."""
-        self.has_missed = False
-        """Whether a function or a kernel was looked for in vain."""
+        """The names whose declarations were looked up. A search in vain rests on all names."""
         self._whole = self
         self._reached: dict[tuple[str, ...], set[Path]] = {}
 
@@ -97,7 +96,7 @@ class PaddleSources:
         """A view that notes what is looked up, so that a result can outlive an edit."""
         view = copy(self)
         view.lookup, view.comparison = compared, compared.comparison
-        view.asked, view.has_missed = set(), False
+        view.asked = set()
         return view
 
     @cached_property
@@ -131,10 +130,10 @@ class PaddleSources:
         else:
             names = {demand.signature.qualified_name: None}
             definitions = self.definitions(demand.signature.qualified_name)
-        found = [self.comparison.function(each) for each in definitions]
+        found = self.comparison.functions(definitions)
         declared = [each for name in names for each in self.declarations(name)]
         found += _own_declarations(declared, definitions) if demand.is_kernel else declared
-        return list({each.definition: each for each in found if each}.values())
+        return list({each.definition: each for each in found}.values())
 
     def registrations(self, kernel: str | None) -> list[MacroCall]:
         """Of one kernel, mostly one for each backend, or of all."""
@@ -148,19 +147,19 @@ class PaddleSources:
 
     def might_register(self, kernel: str) -> bool:
         """Whether a macro that we cannot follow is given this name, or the start of it."""
-        self.has_missed = True
+        self.asked.add(EVERYTHING)
         return any(
             kernel == first or (macro.startswith("PD_") and kernel.startswith(f"{first}_"))
             for macro, first in self._whole._other_registrations
         )
 
     def might_define(self, name: str) -> bool:
-        self.has_missed = True
+        self.asked.add(EVERYTHING)
         return self.index.might_define(name)
 
     def might_declare(self, name: str) -> bool:
         """Whether the headers are not at hand, or a macro in them might declare the name."""
-        self.has_missed = True
+        self.asked.add(EVERYTHING)
         folder = str(self.infermeta)
         scans = [Scan._make(each[0]) for at, each in self.headers.facts.items() if folder in at]
         firsts = (text.partition(",")[0].strip() for scan in scans for _, text, _, _ in scan.calls)
@@ -189,11 +188,6 @@ class PaddleSources:
         ]
         namesakes = [each for each in near if each.path.name.startswith(_stem(call.path))]
         return namesakes or near or found
-
-    def made_by_macro(self, definition: Definition) -> Function | None:
-        """None unless a macro makes it. It can be compared, but its spans mean nothing."""
-        header = self.index.made_header(definition) if definition.through else None
-        return self.comparison.function(definition, header) if header else None
 
     def definitions(self, qualified_name: str) -> list[Definition]:
         scope, _, name = qualified_name.rpartition("::")

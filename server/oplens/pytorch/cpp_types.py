@@ -41,9 +41,8 @@ def argument_type(
         with_own_class = ("int", "SymInt") if has_symint_kernels else ("int",)
         if inner.endswith("]") and element(inner) in with_own_class:
             return f"at::Optional{symbolic}IntArrayRef"
-        return (
-            f"{profile.cpp_optional}<{argument_type(inner, profile, symint=symint, ilist=ilist)}>"
-        )
+        held = argument_type(inner, profile, symint=symint, ilist=ilist)
+        return f"{profile.cpp_optional}<{held}>"
     if inner == "SymInt":
         return "c10::SymIntArrayRef" if symbolic else "at::IntArrayRef"
     if inner == "Tensor":

@@ -163,7 +163,7 @@ def test_each_branch_is_compared_and_belongs_to_its_operator(tmp_path):
     host, path = Host(DIALECTS, Settings(torch_version="2.13")), tmp_path / YAML
     subject = subject_of(File(host.analysis(path), path, host))
     functions = Kernels(subject, path, host).functions_of(subject.operators["glow"])
-    assert [len(each.header.parameters) for each, _ in functions] == [2, 1]
+    assert [len(each.header.parameters) for each in functions] == [2, 1]
 
 
 def test_a_schema_from_outside_the_project_is_named(tmp_path):

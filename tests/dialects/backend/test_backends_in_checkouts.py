@@ -37,7 +37,7 @@ def test_seeded_edits(tree, name, count):
     assert [each for each in host.check(path).diagnostics if "BK04" in each.rule.code] == []
     subject = subject_of(File(host.analysis(path), path, host))
     kernels = Kernels(subject, path, host)
-    functions = [each for op in subject.operators.values() for each, _ in kernels.functions_of(op)]
+    functions = [each for op in subject.operators.values() for each in kernels.functions_of(op)]
     tally, wrong = Counter(), []
     for edit, edited in trials(kernels.index, functions, random.Random(1), count):
         after = Kernels(subject, path, host)

@@ -51,7 +51,7 @@ def outcomes(host, path, count):
         function
         for binding in bindings
         for kernel in binding.kernels[:1]
-        for function in sources.functions(sources.called(kernel))[:1]
+        for function in sources.comparison.functions(sources.called(kernel))[:1]
         if function.header.parameters
     ]
     names = {kernel.name for binding in bindings for kernel in binding.kernels}

@@ -14,6 +14,7 @@ from oplens.dialects.native.kernels.certainty import is_external
 from oplens.dialects.native.kernels.differing import Differences
 from oplens.engine.dialect.host import Host
 from oplens.engine.sources.index import CppIndex
+from oplens.engine.workspace.workspace import File
 from oplens.pytorch.kernels.demands import demands_of
 from oplens.pytorch.kernels.functions import kernel_functions
 from oplens.pytorch.kernels.roots import roots_for
@@ -69,8 +70,8 @@ def test_a_tree_that_links_has_no_faulty_kernel(checkout):
 def test_edits_that_change_a_kernels_type_are_found_and_no_others(checkout):
     workspace, path = checkout
     analysis, index = workspace.analysis(path), workspace.sources.index(roots_for(path, workspace))
-    chance, differences = random.Random(612), Differences(path, index)
-    assert list(differences.current(analysis, index)) == []
+    chance, file = random.Random(612), File(analysis, path, workspace)
+    assert list(Differences(file, index)) == []
     operators = list(analysis.all_entries())
     kernels = [each for op in operators for each in kernel_functions(index, analysis, op)]
     names = {each.demand.place: each.demand.name for each in kernels}
@@ -86,7 +87,7 @@ def test_edits_that_change_a_kernels_type_are_found_and_no_others(checkout):
                 scans[source] = scan(edits[demand.name].text)
         edited = CppIndex({**index.facts, **scans})
         list(edited.build())
-        found = differences.current(analysis, edited)
+        found = Differences(file, edited)
         # Of the backends that PyTorch keeps elsewhere, only a sure difference is reported.
         blamed = {names[d.finding.place] for d in found if d.is_sure or not is_external(d.home)}
         assert blamed <= edits.keys()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 from oplens.dialects.backend.subject import Subject
 from oplens.engine.lint.diagnostics import Location
@@ -26,14 +25,6 @@ from oplens_grammar.aten.backend import BackendFile, Listed
 _SIDE_FOLDERS = ("codegen", "yaml")
 # PyTorch's own lazy backend; the rest of its checkout need not be scanned.
 _IN_PYTORCH = "torch/csrc/lazy"
-
-
-class Overloads(NamedTuple):
-    """The hand-written operators that share a kernel name."""
-
-    name: str
-    listed: list[Listed]
-    definitions: list[Definition]
 
 
 def kernel_name(file: BackendFile, operator: Operator) -> str:
@@ -72,30 +63,23 @@ class Kernels:
     def __init__(self, subject: Subject, path: Path, workspace: Workspace) -> None:
         self.subject, self.path, self.workspace = subject, path, workspace
         wanted = subject.operators and not subject.file.is_forked
-        self.index = workspace.sources.index([self.root]) if wanted else None
+        self.index = workspace.sources.index([self.root] if wanted else []) or CppIndex({})
         self._matched: dict[str, dict[str, Definition]] = {}
 
     @cached_property
     def defined(self) -> dict[str, list[Definition]]:
         """The functions of the kernel class. Empty where its sources are not at hand."""
-        members = _members(self.index, self.subject.file.class_name) if self.index else []
+        members = _members(self.index, self.subject.file.class_name)
         ours = set(filter(self._owns, {each.path for each in members}))
         found: dict[str, list[Definition]] = {}
         for each in members:
             if each.path in ours:
                 found.setdefault(each.name, []).append(each)
-        present = len(self._wanted.keys() & found.keys())
-        return {} if has_almost_none(present, len(self._wanted) - present) else found
+        present = len(self.wanted.keys() & found.keys())
+        return {} if has_almost_none(present, len(self.wanted) - present) else found
 
     @cached_property
-    def overloads(self) -> dict[str, Overloads]:
-        return {
-            name: Overloads(name, listed, self.defined.get(name, []))
-            for name, listed in self._wanted.items()
-        }
-
-    @cached_property
-    def _wanted(self) -> dict[str, list[Listed]]:
+    def wanted(self) -> dict[str, list[Listed]]:
         """The operators that need a hand-written kernel, by its name."""
         found: dict[str, list[Listed]] = {}
         for listed, operator in self.subject.known("supported", "autograd"):
@@ -104,8 +88,8 @@ class Kernels:
         return found
 
     @cached_property
-    def comparison(self) -> Comparison | None:
-        return Comparison(self.index, ATEN_TYPES) if self.index else None
+    def comparison(self) -> Comparison:
+        return Comparison(self.index, ATEN_TYPES)
 
     def signature(self, name: str) -> Signature | None:
         """Of a listed operator's kernel. None where its entry has an error."""
@@ -113,64 +97,55 @@ class Kernels:
         is_sound = operator.schema.complete and not operator.faults
         return kernel_signature(self.subject.file, operator) if is_sound else None
 
-    def functions_of(self, operator: Operator) -> list[tuple[Function, Signature]]:
-        """Each function that is meant as the operator's kernel, with the signature that is due.
+    def functions_of(self, operator: Operator) -> list[Function]:
+        """Each function that is meant as the operator's kernel.
 
         Those that differ from it count, and so does each branch of an `#if`.
         """
-        overloads = self.overloads.get(kernel_name(self.subject.file, operator))
-        if not (overloads and self.comparison) or operator.name not in self.matched(overloads):
+        kernel, name = kernel_name(self.subject.file, operator), operator.name
+        if name not in self.matched(kernel) or not (signature := self.signature(name)):
             return []
-        signature = self.signature(operator.name)
-        if signature is None:
-            return []
-        functions = map(self.comparison.function, self._candidates(overloads, operator.name))
-        agreeing = [f for f in functions if f and self.may_define(f, signature)]
-        differing = [each.function for each in self.mismatches(overloads, operator.name)]
-        return [(function, signature) for function in (*agreeing, *differing)]
-
-    def may_define(self, function: Function, signature: Signature) -> bool:
-        return not (self.comparison and self.comparison.mismatch(function, [signature]))
+        differing = [each.function for each in self.mismatches(kernel, name)]
+        return self.comparison.agreeing(self._candidates(kernel, name), signature) + differing
 
     def definition_of(self, operator: Operator) -> Definition | None:
-        overloads = self.overloads.get(kernel_name(self.subject.file, operator))
-        return self.matched(overloads).get(operator.name) if overloads else None
+        return self.matched(kernel_name(self.subject.file, operator)).get(operator.name)
 
-    def mismatches(self, overloads: Overloads, name: str) -> list[Mismatch]:
+    def mismatches(self, kernel: str, name: str) -> list[Mismatch]:
         """Empty for an operator that has no kernel at all."""
         signature = self.signature(name)
-        if not (signature and self.comparison) or name not in self.matched(overloads):
+        if not signature or name not in self.matched(kernel):
             return []
-        candidates = self._candidates(overloads, name)
-        if len(candidates) == 1 and self.comparison.index.branch(candidates[0]) == ():
+        candidates = self._candidates(kernel, name)
+        if len(candidates) == 1 and self.index.branch(candidates[0]) == ():
             # Every other overload has its own definition, so this one is not theirs.
             return self.comparison.mismatches(candidates, [signature])
-        rivals = [self.signature(each.name) for each in overloads.listed]
+        rivals = [self.signature(each.name) for each in self.wanted[kernel]]
         return self.comparison.mismatches(candidates, [signature], lambda: filter(None, rivals))
 
-    def matched(self, overloads: Overloads) -> dict[str, Definition]:
-        """Pairs operators with definitions one to one, the most alike first."""
-        names, definitions = [each.name for each in overloads.listed], overloads.definitions
+    def matched(self, kernel: str) -> dict[str, Definition]:
+        """Pairs the operators that share a kernel name with its definitions, most alike first."""
+        names = [each.name for each in self.wanted.get(kernel, ())]
+        definitions = self.defined.get(kernel, [])
         if len(names) == 1 and len(definitions) <= 1:
             return dict(zip(names, definitions, strict=False))
-        if overloads.name not in self._matched:
-            found = self._matched[overloads.name] = {}
+        if kernel not in self._matched:
+            found = self._matched[kernel] = {}
             for name, definition in sorted(product(names, definitions), key=self._distance):
                 if name not in found and definition not in found.values():
                     found[name] = definition
-        return self._matched[overloads.name]
+        return self._matched[kernel]
 
-    def _candidates(self, overloads: Overloads, name: str) -> list[Definition]:
-        taken = {each for other, each in self.matched(overloads).items() if other != name}
-        return [each for each in overloads.definitions if each not in taken]
+    def _candidates(self, kernel: str, name: str) -> list[Definition]:
+        taken = {each for other, each in self.matched(kernel).items() if other != name}
+        return [each for each in self.defined[kernel] if each not in taken]
 
     def _distance(self, pair: tuple[str, Definition]) -> tuple[int, int]:
         """Pairs that agree come first, then those that cannot be compared, then the nearest."""
-        signature, comparison = self.signature(pair[0]), self.comparison
-        function = comparison and comparison.function(pair[1])
-        if not (comparison and signature and function) or function.header.parameters is None:
+        signature, function = self.signature(pair[0]), self.comparison.function(pair[1])
+        if not (signature and function) or function.header.parameters is None:
             return 1, 0
-        mismatch = comparison.mismatch(function, [signature])
+        mismatch = self.comparison.mismatch(function, [signature])
         return (2, distance(mismatch)[0]) if mismatch else (0, 0)
 
     @cached_property

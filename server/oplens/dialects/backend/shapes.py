@@ -52,8 +52,7 @@ class ShapeFunctions:
         self._comparison = Comparison(index, _SHAPE_TYPES)
 
     def agreeing(self, due: Signature) -> Function | None:
-        functions = filter(None, map(self._comparison.function, self.index.definitions(due.name)))
-        return next((f for f in functions if not self._comparison.mismatch(f, [due])), None)
+        return next(iter(self._comparison.agreeing(self.index.definitions(due.name), due)), None)
 
     def is_hidden(self, due: Signature) -> bool:
         """Whether a macro may make it."""
@@ -82,7 +81,7 @@ def header_of(kernels: Kernels) -> ShapeHeader | None:
         return None
     if not files.exists(path):
         return None
-    if kernels.index is None:
+    if not kernels.index.facts:
         if not kernels.path.is_relative_to(native.parents[4]):
             return None
     elif _has_own_shapes(kernels.index):

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
 
 from oplens.dialects.executorch.kernel_sources import (
     EXECUTORCH_TYPES,
@@ -14,36 +12,22 @@ from oplens.dialects.executorch.kernel_sources import (
     takes_context,
 )
 from oplens.dialects.executorch.kernel_survey import is_borrowable, sound_kernels
-from oplens.dialects.executorch.model import Binding, KernelFile, Setting
+from oplens.dialects.executorch.model import Binding, KernelFile
 from oplens.engine.lint.findings import Finding
-from oplens.engine.sources.compared import Compared
+from oplens.engine.sources.compared import compared_for
 from oplens.engine.sources.index import Definition
 from oplens.engine.sources.rewriting import mismatch_finding
-from oplens.engine.workspace.derived import derived
-from oplens.engine.workspace.workspace import Workspace
 from oplens.pytorch.operators import Kernel
 from oplens_grammar.tokens import quoted
 
 _Use = tuple[Binding, Kernel]
 
 
-@dataclass
-class _Memory:
-    setting: Setting
-    compared: Compared[list[Finding]]
-    sharing: set[str] = field(default_factory=set)
-    """The entries that shared a kernel with another, at the last check."""
-
-
 def differences(file: KernelFile) -> Iterator[Finding]:
     sources = KernelSources(file.path, file.workspace)
-    if sources.index is None:
+    if (index := sources.index) is None:
         return
-    memory = _memories(file.workspace).get(file.path)
-    if memory is None or memory.setting != file.setting:
-        memory = _Memory(file.setting, Compared(sources.index, EXECUTORCH_TYPES))
-        _memories(file.workspace)[file.path] = memory
-    compared = memory.compared
+    compared = compared_for(file.path, file.workspace, index, EXECUTORCH_TYPES, file.setting)
     by_entry: dict[str, list[_Use]] = defaultdict(list)
     by_kernel: dict[str, list[_Use]] = defaultdict(list)
     for binding, kernel in sound_kernels(file):
@@ -52,6 +36,9 @@ def differences(file: KernelFile) -> Iterator[Finding]:
 
     def compute(name: str) -> list[Finding]:
         sources.comparison = compared.comparison
+        # An overload may belong to any entry that names the kernel, so those depend on each other.
+        uses = (use for _, kernel in by_entry[name] for use in by_kernel[kernel.qualified])
+        compared.marks[name] = {word for it, its in uses for word in (it.entry.name, its.name)}
         return [
             finding
             for binding, kernel in by_entry[name]
@@ -59,24 +46,20 @@ def differences(file: KernelFile) -> Iterator[Finding]:
             for finding in _difference(sources, binding, kernel, by_kernel[kernel.qualified])
         ]
 
-    # An overload may belong to any entry that names the kernel, so those depend on each other.
-    sharing = {binding.entry.name for uses in by_kernel.values() if uses[1:] for binding, _ in uses}
-    again, memory.sharing = sharing | memory.sharing, sharing
-    compared.follow(sources.index, compute, file.analysis, affected=lambda _: again)
+    def sharing(names: set[str]) -> list[str]:
+        kernels = (kernel.name for name in names for _, kernel in by_entry[name])
+        return compared.marked_with([*names, *kernels]) if names else []
+
+    compared.follow(index, compute, file.analysis, affected=sharing)
     for findings in compared.results.values():
         yield from findings
-
-
-@derived
-def _memories(workspace: Workspace) -> dict[Path, _Memory]:
-    return {}
 
 
 def _difference(
     sources: KernelSources, binding: Binding, kernel: Kernel, uses: list[_Use]
 ) -> Iterator[Finding]:
     called, comparison = sources.called(kernel), sources.comparison
-    functions = sources.functions(called)
+    functions = comparison.functions(called)
     forms = forms_of(binding, kernel, functions)
     if not (forms and functions):
         return
@@ -93,8 +76,8 @@ def _difference(
     # An entry may name one kernel for several kinds of tensor.
     is_first = kernel == next(each for owner, each in uses if owner is binding)
     if mismatches and is_first:
-        place = binding.at(kernel.written.word) if kernel.written else binding.at_name
-        finding = mismatch_finding(place, f"the kernel {quoted(kernel.name)}", mismatches)
+        subject = f"the kernel {quoted(kernel.name)}"
+        finding = mismatch_finding(binding.at_kernel(kernel), subject, mismatches)
         # Rewriting the function would break the entry that it fits.
         yield finding._replace(repairs=()) if is_taken else finding
 
@@ -105,7 +88,7 @@ def _strayed(
     """Overloads with a context that stand beside those without, and fit but for their namespace."""
     paths = {each.path for each in plain}
     beside = [each for each, _, _ in sources.namesakes(kernel.name) if each.path in paths]
-    functions = list(filter(takes_context, sources.functions(beside)))
+    functions = list(filter(takes_context, sources.comparison.functions(beside)))
     anywhere = [form._replace(scope="") for form in forms_of(binding, kernel, functions)]
     return [
         each.definition for each in functions if not sources.comparison.mismatch(each, anywhere)

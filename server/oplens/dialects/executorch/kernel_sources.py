@@ -116,35 +116,32 @@ class KernelSources:
 
     def sites(self, binding: Binding, kernel: Kernel) -> list[Location]:
         called = self.called(kernel)
-        forms = forms_of(binding, kernel, self.functions(called))
+        forms = forms_of(binding, kernel, self.comparison.functions(called))
         chosen = self.comparison.best_fits(called, forms[0] if forms else None)
         return [each.location for each in chosen]
 
-    def candidates(self, kernel: Kernel) -> list[Definition]:
-        """A namesake in another namespace is another backend's kernel, and is left out."""
-        found = (each for each in self.namesakes(kernel.name) if not each.is_fixture)
-        return [each.definition for each in found if each.may_be_in(kernel.namespace)]
-
     def called(self, kernel: Kernel) -> list[Definition]:
-        """The candidates that the generated code most likely links to.
+        """The definitions that the generated code most likely links to.
 
+        A namesake in another namespace is another backend's kernel, and is left out.
         Those with a context win, then those that other files can link to, then the file's own
         library: ExecuTorch has several that define one name in one namespace.
         """
-        found = {each: self.comparison.function(each) for each in self.candidates(kernel)}
+        found = {
+            each.definition: self.comparison.function(each.definition)
+            for each in self.namesakes(kernel.name)
+            if not each.is_fixture and each.may_be_in(kernel.namespace)
+        }
         found = {
             key: each for key, each in found.items() if not each or takes_context(each)
         } or found
         linked = [key for key, each in found.items() if not (each and each.header.is_local)]
         return self._nearest(linked or list(found))
 
-    def functions(self, definitions: Sequence[Definition]) -> list[Function]:
-        return list(filter(None, map(self.comparison.function, definitions)))
-
     def namesakes(self, name: str) -> list[Namesake]:
         if self.index is None:
             return []
-        known = self._namesakes
+        known = _namesakes_by_file(self.index).setdefault(self.path, {})
         if name not in known:
             known[name] = [
                 Namesake(each, self.comparison.namespace(each), is_fixture(each.path, self.path))
@@ -157,10 +154,6 @@ class KernelSources:
         """How many folders it shares with the file."""
         pairs = zip(self.path.parent.parts, definition.path.parts, strict=False)
         return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-
-    @cached_property
-    def _namesakes(self) -> dict[str, list[Namesake]]:
-        return _namesakes_by_file(self.comparison.index).setdefault(self.path, {})
 
     def _nearest(self, definitions: list[Definition]) -> list[Definition]:
         most = max(map(self.nearness, definitions), default=0)

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from oplens.dialects.executorch.kernel_sources import KernelSources, Namesake, signature_if_any
 from oplens.dialects.executorch.model import MOST_NAMESPACES, Binding, KernelFile
 from oplens.engine.lint.diagnostics import Location
-from oplens.engine.lint.findings import Finding, correction, replacement
+from oplens.engine.lint.findings import Finding, Place, replacement
 from oplens.engine.sources.index import CppIndex
+from oplens.engine.sources.missing import missing_finding, without_deleted
 from oplens.engine.sources.ownership import has_nearly_all
 from oplens.engine.spelling import is_slip
 from oplens.engine.workspace.derived import derived
@@ -38,6 +39,10 @@ def is_borrowable(sources: KernelSources, binding: Binding, kernel: Kernel) -> b
 
 
 def absences(file: KernelFile) -> Iterator[Finding]:
+    return (without_deleted(each, file.workspace.files) for each in _absences(file))
+
+
+def _absences(file: KernelFile) -> Iterator[Finding]:
     sources = KernelSources(file.path, file.workspace)
     index = sources.index
     if index is None:
@@ -61,7 +66,7 @@ def absences(file: KernelFile) -> Iterator[Finding]:
     used = {each.name for each in present}
     stems = {(kernel.name, _stem(binding)) for binding, kernel in named}
     for count, (binding, kernel) in enumerate(lacking):
-        home = kernel.namespace
+        place, home = binding.at_kernel(kernel), kernel.namespace
         is_few = has_nearly_all(found[home], absent[home])
         is_owed = is_few and not is_borrowable(sources, binding, kernel)
         slips = _names(index).slips(kernel.name) if count < _MOST_GUESSES else []
@@ -71,18 +76,19 @@ def absences(file: KernelFile) -> Iterator[Finding]:
         elsewhere = _elsewhere(sources, kernel)
         misspelt = _misspelt_as(sources, kernel)
         if misspelt and (is_few or _outer(misspelt[0].namespace) == _outer(home)):
-            yield _misplacement(sources, binding, kernel, misspelt, found)
+            yield _misplacement(place, kernel, misspelt, found)
         elif near is not None and near not in used:
             yield _absence(sources, binding, kernel, near)
         elif is_owed and found[home]:
             if elsewhere:
-                yield _misplacement(sources, binding, kernel, elsewhere, found)
+                yield _misplacement(place, kernel, elsewhere, found)
             else:
                 yield _absence(sources, binding, kernel, near)
         elif is_owed and (meant := _evidently_meant(sources, elsewhere, found)):
-            yield _misplacement(sources, binding, kernel, meant, found)
+            yield _misplacement(place, kernel, meant, found)
         elif not found[home] and home != _EXECUTORCH and is_slip(home, _EXECUTORCH):
-            yield _misspelt_stock(binding, kernel)
+            stock = f"{_outer(_EXECUTORCH)}::{kernel.name}"
+            yield missing_finding(place, quoted(kernel.qualified), stock)
 
 
 def _is_sound(kernel: Kernel) -> bool:
@@ -141,14 +147,9 @@ def _evidently_meant(
 
 
 def _misplacement(
-    sources: KernelSources,
-    binding: Binding,
-    kernel: Kernel,
-    namesakes: list[Namesake],
-    found: Counter[str],
+    place: Place, kernel: Kernel, namesakes: list[Namesake], found: Counter[str]
 ) -> Finding:
-    assert kernel.written
-    place, home = binding.at(kernel.written.word), kernel.namespace
+    home = kernel.namespace
     sites = {each.namespace or "": each.location for each in namesakes}
     seen = list(sites)[:_MOST_NAMESPACES_NAMED]
     where = " and ".join(quoted(each) if each else "the global namespace" for each in seen)
@@ -156,7 +157,7 @@ def _misplacement(
         f"the kernel {quoted(kernel.name)} is defined in {where},"
         f" but the generator declares it in {quoted(home)}"
     )
-    related = tuple(link for each in seen for link in _related(sources, sites[each], kernel.name))
+    related = tuple((sites[each], f"{quoted(kernel.name)} is defined here") for each in seen)
     outer = seen[0].removesuffix("::native")
     # Where the file's other kernels stand in the namespace that it names, the C++ has strayed.
     is_plain = len(sites) == 1 and outer != seen[0] and (found[seen[0]] or not found[home])
@@ -166,30 +167,10 @@ def _misplacement(
     return Finding(place, message + ("; move it there" if len(sites) == 1 else ""), related)
 
 
-def _misspelt_stock(binding: Binding, kernel: Kernel) -> Finding:
-    assert kernel.written
-    place, meant = binding.at(kernel.written.word), f"{_outer(_EXECUTORCH)}::{kernel.name}"
-    message = f"no C++ source defines {quoted(kernel.qualified)}; did you mean {quoted(meant)}?"
-    return correction(place, message, meant)
-
-
 def _absence(sources: KernelSources, binding: Binding, kernel: Kernel, near: str | None) -> Finding:
-    assert kernel.written
-    place = binding.at(kernel.written.word)
-    message = f"no C++ source defines the kernel {quoted(kernel.name)}"
-    finding = Finding(place, message)
+    what, due = f"the kernel {quoted(kernel.name)}", signature_if_any(binding, kernel)
+    namespaces = kernel.qualified.removesuffix(kernel.name)
+    finding = missing_finding(binding.at_kernel(kernel), what, near, due, namespaces)
     if near and (site := _site(sources, near, kernel)):
-        message += f"; did you mean {quoted(near)}?"
-        repair = replacement(place, kernel.qualified.removesuffix(kernel.name) + near, safe=False)
-        finding = Finding(place, message, _related(sources, site, near), (repair,))
-    if signature := signature_if_any(binding, kernel):
-        declaration = signature.declaration(qualified=True)
-        message += f"{' Expected' if near else '; expected'} `{declaration}`"
-    return finding._replace(message=message)
-
-
-def _related(sources: KernelSources, site: Location, name: str) -> tuple[tuple[Location, str], ...]:
-    # A deleted file stays in the index until the next scan.
-    if not sources.files.exists(site.path):
-        return ()
-    return ((site, f"{quoted(name)} is defined here"),)
+        return finding.pointing_to(site, f"{quoted(near)} is defined here")
+    return finding

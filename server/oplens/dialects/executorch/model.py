@@ -110,6 +110,9 @@ class Binding:
     def at(self, part: Node | Word | Span) -> Place:
         return Place(self.entry.block, part if isinstance(part, Span) else part.span)
 
+    def at_kernel(self, kernel: Kernel) -> Place:
+        return self.at(kernel.written.word) if kernel.written else self.at_name
+
     def in_signature(self, span: Span) -> Place:
         """For a borrowed schema, the `op` that borrows it."""
         entry = self.entry

@@ -30,12 +30,11 @@ def mix_ups(file: KernelFile) -> Iterator[Finding]:
         for sibling, name in _own_names(binding, kernel, users[kernel.qualified]):
             own = Kernel(kernel.qualified.removesuffix(kernel.name) + name)
             if own.qualified not in used and (site := _fitting(sources, binding, own, kernel)):
-                place = binding.at(kernel.written.word)
                 message = (
                     f"{quoted(kernel.name)} is the kernel of {quoted(sibling)}; "
                     f"did you mean {quoted(name)}, which no entry names?"
                 )
-                finding = correction(place, message, own.qualified)
+                finding = correction(binding.at_kernel(kernel), message, own.qualified)
                 yield finding.pointing_to(site, f"{quoted(name)} is defined here")
                 break
 
@@ -68,7 +67,7 @@ def _fitting(
     for definition in sources.called(own):
         if not theirs or sources.nearness(definition) < sources.nearness(theirs[0]):
             return None
-        functions = sources.functions([definition])
+        functions = sources.comparison.functions([definition])
         forms = forms_of(binding, own, functions)
         if not (forms and sources.comparison.mismatches([definition], forms)):
             return definition.location

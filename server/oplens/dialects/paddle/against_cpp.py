@@ -13,7 +13,7 @@ from oplens.engine.sources.compared import Compared
 from oplens.engine.workspace.workspace import File
 from oplens.paddle.analysis import PaddleAnalysis
 from oplens.paddle.demands import PADDLE_TYPES
-from oplens.paddle.sources import ORIGIN, PaddleSources, paddle_sources
+from oplens.paddle.sources import EVERYTHING, PaddleSources, paddle_sources
 
 Checks = Sequence[Check[Served, Finding]]
 
@@ -45,11 +45,7 @@ class _Survey:
         checks: Checks,
     ) -> None:
         self._path, self._sources, self._included, self._checks = path, sources, included, checks
-        self._compared: Compared[list[Found]] = Compared(sources.index, PADDLE_TYPES, ORIGIN)
-        self._asked: dict[str, set[str]] = {}
-        """For each family, the names whose declarations it has looked up."""
-        self._unserved: set[str] = set()
-        """The families that lack a function, and so rest on all the names that there are."""
+        self._compared: Compared[list[Found]] = Compared(sources.index, PADDLE_TYPES)
 
     def findings(self, analysis: PaddleAnalysis, sources: PaddleSources) -> Iterator[Found]:
         stale = self._outdated_by(sources)
@@ -64,11 +60,7 @@ class _Survey:
                 for check in self._checks
                 for finding in check.run(served)
             ]
-            self._asked[key] = seen.asked
-            if seen.has_missed:
-                self._unserved.add(key)
-            else:
-                self._unserved.discard(key)
+            self._compared.marks[key] = seen.asked
             return found
 
         self._compared.follow(sources.index, check_family, analysis, affected=lambda _: stale)
@@ -81,5 +73,5 @@ class _Survey:
         if sources is self._sources:
             return set()
         names = sources.headers.changed_since(self._sources.headers)
-        touched = (key for key, asked in self._asked.items() if names is None or asked & names)
-        return {*touched, *self._unserved, *self._compared.results}
+        touched = self._compared.marks if names is None else self._compared.marked_with(names)
+        return {*touched, *self._compared.marked_with([EVERYTHING]), *self._compared.results}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from oplens.engine.lint.diagnostics import Location
 from oplens.engine.lint.findings import Finding, Place, correction, one_of
 from oplens.engine.sources.comparison import Comparison, Function, Mismatch, distance
 from oplens.engine.sources.index import Definition
+from oplens.engine.sources.missing import missing_finding
 from oplens.engine.sources.rewriting import expected, mismatch_finding, rewrite
 from oplens.engine.spelling import closest, is_slip
 from oplens.paddle.demands import PADDLE_TYPES, Demand, demands_of, is_named_after, signature_of
@@ -18,6 +20,8 @@ from oplens.paddle.file_sets import Group
 from oplens.paddle.operators import By, Operator
 from oplens.paddle.sources import PaddleSources
 from oplens_grammar.tokens import quoted
+
+_AS_DECLARED = replace(PADDLE_TYPES, origin="its declaration")
 
 
 class Served:
@@ -49,8 +53,7 @@ class Served:
             guess = next(slips, None) or stems.get(
                 closest(written.replace("InferMeta", ""), stems) or ""
             )
-            fault = f"no C++ source defines {quoted(demand.signature.qualified_name)}"
-            yield _unknown(place, fault, guess)
+            yield missing_finding(place, quoted(demand.signature.qualified_name), guess)
         elif not self._differing_definitions:
             message = f"{quoted(written)} is declared, but no C++ source defines it"
             yield Finding(place, message, _pointers(self._declarations, "declared here"))
@@ -69,7 +72,8 @@ class Served:
             is_needed = op.readers & By.API and "composite" not in op.pairs
             if guess or (is_needed and sources.kernel_names):
                 fault = f"no backend registers the kernel {quoted(name)}"
-                yield _unknown(op.at(demand.word), fault, guess)
+                fault += f"; did you mean {quoted(guess)}?" if guess else ""
+                yield correction(op.at(demand.word), fault, guess)
 
     def differing_infer_meta(self) -> Iterator[Finding]:
         demand = self._infer_meta
@@ -135,7 +139,7 @@ class Served:
     def _definitions(self) -> list[Function]:
         demand, sources = self._infer_meta, self._sources
         found = sources.definitions(demand.signature.qualified_name) if demand else []
-        return list(filter(None, map(sources.comparison.function, found)))
+        return sources.comparison.functions(found)
 
     def _uncallable(self, demand: Demand) -> list[Mismatch]:
         """The nearest overload, if the call fits none. Default values stand in the declaration."""
@@ -163,7 +167,7 @@ class Served:
         candidates = sources.lookup.definitions(name)
         if declared.header.parameters is None or declared.definition in candidates:
             return []
-        return Comparison(sources.index, PADDLE_TYPES, "its declaration").mismatches(
+        return Comparison(sources.index, _AS_DECLARED).mismatches(
             candidates,
             [signature_of(declared)],
             lambda: map(signature_of, sources.declarations(name)),
@@ -174,10 +178,7 @@ class Served:
         sources = self._sources
         found: dict[Definition, Mismatch] = {}
         for call in sources.registrations(demand.word.text):
-            definitions = sources.registered(call)
-            mismatches = sources.comparison.mismatches(definitions, [demand.form])
-            for made in filter(None, map(sources.made_by_macro, definitions)):
-                mismatches += filter(None, [sources.comparison.mismatch(made, [demand.form])])
+            mismatches = sources.comparison.mismatches(sources.registered(call), [demand.form])
             found.update((each.function.definition, each) for each in mismatches)
         return list(found.values())
 
@@ -212,10 +213,6 @@ class Served:
             expects=tuple(text for each in functions for text in expected(each)),
         )
         return finding._replace(repairs=(repair,))
-
-
-def _unknown(place: Place, fault: str, guess: str | None) -> Finding:
-    return correction(place, f"{fault}; did you mean {quoted(guess)}?" if guess else fault, guess)
 
 
 def _pointers(functions: Sequence[Function], note: str) -> tuple[tuple[Location, str], ...]:

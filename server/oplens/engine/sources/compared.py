@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from oplens.engine.dialect.list_analysis import ListAnalysis
@@ -10,6 +11,8 @@ from oplens.engine.sources.comparison import Comparison
 from oplens.engine.sources.index import CppIndex, Definition, MacroCall
 from oplens.engine.sources.type_identity import Vocabulary
 from oplens.engine.workspace.by_family import ByFamily
+from oplens.engine.workspace.derived import derived
+from oplens.engine.workspace.workspace import Workspace
 
 _Result = TypeVar("_Result")
 _Found = TypeVar("_Found", Definition, MacroCall)
@@ -24,11 +27,13 @@ class Compared(Generic[_Result]):
     Its result should hold findings: a `Mismatch` would keep an old index alive.
     """
 
-    def __init__(self, index: CppIndex, vocabulary: Vocabulary, origin: str = "the schema") -> None:
-        self.comparison = Comparison(index, vocabulary, origin)
-        self._vocabulary, self._origin = vocabulary, origin
+    def __init__(self, index: CppIndex, vocabulary: Vocabulary) -> None:
+        self.comparison = Comparison(index, vocabulary)
+        self._vocabulary = vocabulary
         self._families: ByFamily[_Result] = ByFamily()
         self.results = self._families.results
+        self.marks: dict[str, set[str]] = {}
+        """By key, words for whatever else a result rests on. `compute` may add its own."""
         self._lookups: dict[str, list[_Lookup]] = {}
         self._noted: list[_Lookup] = []
         self._consulted: set[str] = set()
@@ -50,6 +55,11 @@ class Compared(Generic[_Result]):
         """For a result that may be recalled, without its lookups: any edit of C++ outdates it."""
         self._noted.append(None)
 
+    def marked_with(self, words: Iterable[str]) -> list[str]:
+        """The keys with any of these marks. The words are not read unless there are marks."""
+        wanted = set(words) if self.marks else set()
+        return [key for key, marks in self.marks.items() if not wanted.isdisjoint(marks)]
+
     def follow(
         self,
         index: CppIndex,
@@ -61,10 +71,11 @@ class Compared(Generic[_Result]):
         if index is not self.comparison.index:
             self._consulted |= self.comparison.consulted
             self._stale.update(self._outdated_by(index))
-            self.comparison = Comparison(index, self._vocabulary, self._origin)
+            self.comparison = Comparison(index, self._vocabulary)
 
         def noting(key: str) -> _Result | None:
             self._noted = self._lookups[key] = []
+            self.marks.pop(key, None)
             return compute(key)
 
         def also(keys: set[str]) -> set[str]:
@@ -98,3 +109,18 @@ class Compared(Generic[_Result]):
             )
 
         return [key for key, lookups in self._lookups.items() if any(map(has_changed, lookups))]
+
+
+def compared_for(
+    path: Path, workspace: Workspace, index: CppIndex, vocabulary: Vocabulary, basis: object = None
+) -> Compared[Any]:
+    """The file's own. It outlasts saves, and starts afresh only when `basis` has changed."""
+    kept = _kept(workspace)
+    if path not in kept or kept[path][0] != (vocabulary, basis):
+        kept[path] = (vocabulary, basis), Compared(index, vocabulary)
+    return kept[path][1]
+
+
+@derived
+def _kept(workspace: Workspace) -> dict[Path, tuple[object, Compared[Any]]]:
+    return {}

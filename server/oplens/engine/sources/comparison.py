@@ -44,9 +44,9 @@ class Comparison:
     several that would do, with ` | ` between them.
     """
 
-    def __init__(self, index: CppIndex, vocabulary: Vocabulary, origin: str = "the schema") -> None:
+    def __init__(self, index: CppIndex, vocabulary: Vocabulary) -> None:
         self.index = index
-        self._origin = origin
+        self._origin = vocabulary.origin
         self._shared = Types(index, vocabulary)
         self.consulted = self._shared.consulted
         """The names of types and namespaces whose meaning in other files has mattered."""
@@ -58,6 +58,13 @@ class Comparison:
             return None
         types = self._shared.seen_by(definition, header)
         return Function(definition, header, types)
+
+    def functions(self, definitions: Iterable[Definition]) -> list[Function]:
+        """Those that a macro makes are left out."""
+        return list(filter(None, map(self.function, definitions)))
+
+    def agreeing(self, candidates: Iterable[Definition], *forms: Signature) -> list[Function]:
+        return [each for each in self.functions(candidates) if not self.mismatch(each, forms)]
 
     def mismatches(
         self,
@@ -126,8 +133,7 @@ class Comparison:
 
     def are_all_rivals(self, candidates: Sequence[Definition], rivals: Sequence[Signature]) -> bool:
         """Whether each surely defines one of these other signatures."""
-        functions = map(self.function, candidates)
-        return bool(rivals) and all(each and not self.mismatch(each, rivals) for each in functions)
+        return bool(rivals) and len(self.agreeing(candidates, *rivals)) == len(candidates)
 
     def mismatch(self, function: Function, forms: Sequence[Signature]) -> Mismatch | None:
         """Against the nearest of the forms; None if it may define one of them."""

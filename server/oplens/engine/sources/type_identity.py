@@ -33,6 +33,8 @@ class Vocabulary:
     """Those of `classes` that keep their meaning as the name of a template parameter."""
     decays: bool = False
     """Whether `const` and `&` make no difference, at any depth."""
+    origin: str = "the schema"
+    """What gives the types that are due, for messages."""
 
 
 class Types:

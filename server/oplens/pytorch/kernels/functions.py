@@ -38,10 +38,7 @@ def kernel_functions(
         rivals = rivals_of(demand, analysis)
         differing = comparison.mismatches(candidates, [signature], rivals.copy)
         functions = [each.function for each in differing if not each.is_misplaced]
-        for function in filter(None, map(comparison.function, candidates)):
-            if not comparison.mismatch(function, [signature]):
-                functions.append(function)
-        for function in functions:
+        for function in (*functions, *comparison.agreeing(candidates, signature)):
             if not function.definition.through:
                 yield KernelFunction(demand, function, signature)
 

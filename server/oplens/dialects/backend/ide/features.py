@@ -88,11 +88,10 @@ class BackendFeatures(UsesNative, MentionFeatures[BackendAnalysis]):
         return places
 
     def served_by(self, function: SourceFunction) -> Iterator[Span]:
-        for name, overloads in self._kernels.overloads.items():
-            for listed in overloads.listed if function.may_be(name) else ():
+        for name, operators in self._kernels.wanted.items():
+            for listed in operators if function.may_be(name) else ():
                 operator = self._subject.operators[listed.name]
-                found = [each.definition for each, _ in self._kernels.functions_of(operator)]
-                places = [each.location for each in found]
+                places = [each.definition.location for each in self._kernels.functions_of(operator)]
                 if function.is_among([*places, *self.definitions(listed.span.start)]):
                     yield listed.span
 
@@ -200,7 +199,7 @@ def _stub_of(kernels: Kernels, operators: Sequence[Operator]) -> Stub:
         raise UserError("this file is for a forked generator, whose C++ oplens does not know")
     if not (file.backend and file.namespace):
         raise UserError("give `backend` and `cpp_namespace` first")
-    by_hand = {each.name for overloads in kernels.overloads.values() for each in overloads.listed}
+    by_hand = {each.name for listed in kernels.wanted.values() for each in listed}
     notes = [
         f"{each.name} needs no hand-written kernel in this backend."
         for each in operators

@@ -67,9 +67,9 @@ def missing_shape_function(kernels: Kernels) -> Iterator[Finding]:
     if header is None:
         return
     # Another backend's emitter may leave the call out, as XLA's does.
-    index = kernels.index if is_in_checkout(kernels.path) else None
-    has_definitions = index and any(name.startswith(PREFIX) for name in index.names())
-    defined = ShapeFunctions(index) if index and has_definitions else None
+    has_definitions = any(name.startswith(PREFIX) for name in kernels.index.names())
+    is_ours = has_definitions and is_in_checkout(kernels.path)
+    defined = ShapeFunctions(kernels.index) if is_ours else None
     for listed, operator in subject.known("full_codegen"):
         due, place = shape_signature(subject.file, operator), subject.at(listed)
         if due is None or lazy_fault(listed, operator):

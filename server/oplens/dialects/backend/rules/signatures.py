@@ -1,15 +1,14 @@
 """The methods of a backend's kernel class against those that the generator declares."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from oplens.dialects.backend.kernels import Kernels, other_form
 from oplens.engine.lint.diagnostics import Edit, Expected
 from oplens.engine.lint.findings import Finding
 from oplens.engine.lint.rules import WARNING, rule
-from oplens.engine.sources.compared import Compared
-from oplens.engine.sources.comparison import Comparison, Mismatch
-from oplens.engine.sources.index import CppIndex
+from oplens.engine.sources.compared import compared_for
+from oplens.engine.sources.comparison import Mismatch
 from oplens.engine.sources.rewriting import mismatch_finding
 from oplens.pytorch.cpp_vocabulary import ATEN_TYPES
 from oplens_grammar.aten.backend import Listed
@@ -47,10 +46,10 @@ def backend_kernel_differs(kernels: Kernels) -> Iterator[Finding]:
         bool XLANativeFunctions::glow(const at::Tensor& self, int64_t level) { return true; }
     """
     subject = kernels.subject
-    if not (kernels.comparison and kernels.defined and subject.file.namespace):
+    if not (kernels.defined and subject.file.namespace):
         return
     strays: dict[tuple[Path, str], list[tuple[Listed, Mismatch]]] = {}
-    for listed, mismatches in _differing(kernels, kernels.comparison):
+    for listed, mismatches in _differing(kernels):
         first = mismatches[0]
         if first.is_misplaced and not first.function.header.is_static:
             home = first.function.definition.path, first.reason
@@ -66,39 +65,27 @@ def backend_kernel_differs(kernels: Kernels) -> Iterator[Finding]:
             yield _finding(kernels, listed, [first])
 
 
-class _Verdicts:
-    """Which kernel names have a definition that differs. It outlasts edits of YAML and C++."""
+def _differing(kernels: Kernels) -> Iterator[tuple[Listed, list[Mismatch]]]:
+    """Which kernel names have a definition that differs is kept across edits of YAML and C++."""
+    compared = compared_for(kernels.path, kernels.workspace, kernels.index, ATEN_TYPES)
+    bases = {
+        name: (kernels.defined.get(name), [kernels.signature(each.name) for each in listed])
+        for name, listed in kernels.wanted.items()
+    }
 
-    def __init__(self, index: CppIndex) -> None:
-        self._compared: Compared[bool] = Compared(index, ATEN_TYPES)
-        self._bases: dict[str, object] = {}
+    def verdict(name: str) -> tuple[object, bool] | None:
+        compared.definitions(name)
+        mismatches = (kernels.mismatches(name, each.name) for each in kernels.wanted.get(name, ()))
+        return (bases[name], any(mismatches)) if name in bases else None
 
-    def differing(self, kernels: Kernels, comparison: Comparison) -> Collection[str]:
-        def differs(name: str) -> bool:
-            self._compared.definitions(name)
-            overloads = kernels.overloads.get(name)
-            return overloads is not None and any(
-                kernels.mismatches(overloads, each.name) for each in overloads.listed
-            )
-
-        bases: dict[str, object] = {
-            name: (definitions, [kernels.signature(each.name) for each in listed])
-            for name, listed, definitions in kernels.overloads.values()
-        }
-        changed = [name for name in bases | self._bases if bases.get(name) != self._bases.get(name)]
-        self._compared.follow(comparison.index, differs, affected=lambda _: changed)
-        self._compared.comparison.consulted.update(comparison.consulted)
-        self._bases = bases
-        return self._compared.results
-
-
-def _differing(kernels: Kernels, comparison: Comparison) -> Iterator[tuple[Listed, list[Mismatch]]]:
-    key = "backend verdicts", kernels.path
-    verdicts = kernels.workspace.files.derived(key, lambda: _Verdicts(comparison.index))
-    names = verdicts.differing(kernels, comparison)
-    for overloads in (each for each in kernels.overloads.values() if each.name in names):
-        for listed in overloads.listed:
-            if mismatches := kernels.mismatches(overloads, listed.name):
+    known = {name: basis for name, (basis, _) in compared.results.items()}
+    changed = [name for name in bases | known if bases.get(name) != known.get(name)]
+    compared.follow(kernels.index, verdict, affected=lambda _: changed)
+    compared.comparison.consulted.update(kernels.comparison.consulted)
+    for name, operators in kernels.wanted.items():
+        _, differs = compared.results[name]
+        for listed in operators if differs else ():
+            if mismatches := kernels.mismatches(name, listed.name):
                 yield listed, mismatches
 
 
@@ -109,7 +96,7 @@ def _finding(kernels: Kernels, listed: Listed, mismatches: list[Mismatch]) -> Fi
     if first.is_misplaced:
         return finding
     other = other_form(subject.file, subject.operators[listed.name])
-    if not other or not all(kernels.may_define(each.function, other) for each in mismatches):
+    if not other or any(kernels.comparison.mismatch(it.function, [other]) for it in mismatches):
         return kernels.citing_release(finding, listed)
     if listed.name in subject.file.symint:
         advice = f"takes plain integers; remove {quoted(listed.name)} from `symint`"

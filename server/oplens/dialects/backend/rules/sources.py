@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from oplens.dialects.backend.kernels import (
     Kernels,
-    Overloads,
     kernel_name,
     kernel_signature,
     other_form,
@@ -55,25 +55,20 @@ def undefined_backend_kernel(kernels: Kernels) -> Iterator[Finding]:
         #- kernels.cpp
         bool XLANativeFunctions::glow(const at::Tensor& self) { return true; }
     """
-    subject, index = kernels.subject, kernels.index
-    if index is None or not kernels.defined:
+    if not kernels.defined:
         return
-    short = (
-        each
-        for each in kernels.overloads.values()
-        if len(each.definitions) < len(each.listed) and not index.might_define(each.name)
-    )
-    for count, overloads in enumerate(short):
-        matched = kernels.matched(overloads)
-        hint = _hint(kernels, overloads) if count < _MOST_GUESSES else ""
-        for listed in (each for each in overloads.listed if each.name not in matched):
+    subject, defined = kernels.subject, kernels.defined
+    short = (name for name, it in kernels.wanted.items() if len(defined.get(name, ())) < len(it))
+    for count, name in enumerate(filterfalse(kernels.index.might_define, short)):
+        hint = _hint(kernels, name) if count < _MOST_GUESSES else ""
+        for listed in _unmatched(kernels, name):
             signature = kernel_signature(subject.file, subject.operators[listed.name])
             method = signature and signature._replace(scope=subject.file.class_name)
-            wanted = method.declaration(qualified=True) if method else overloads.name
+            wanted = method.declaration(qualified=True) if method else name
             # Unlike `quoted`, this keeps a long signature whole, so that it can be copied.
             spelt = f"`{wanted}`" if wanted.isprintable() else quoted(wanted)
             repairs, remark = subject.removal(listed, "Remove it from the list"), hint
-            if other := _defined_in_other_form(kernels, overloads, listed):
+            if other := _defined_in_other_form(kernels, name, listed):
                 is_listed = listed.name in subject.file.symint
                 change = "remove it from `symint`" if is_listed else "list it under `symint` too"
                 remark = f" (for {quoted(other)}, {change})"
@@ -118,7 +113,8 @@ def surplus_backend_kernel(kernels: Kernels) -> Iterator[Finding]:
     if subject.registered - subject.operators.keys():
         return
     generated = Counter(kernel_name(subject.file, op) for _, op in subject.known("full_codegen"))
-    for name, listed, definitions in kernels.overloads.values():
+    for name, listed in kernels.wanted.items():
+        definitions = kernels.defined.get(name, ())
         for path, count in Counter(each.path for each in definitions if not each.through).items():
             if count > len(listed) + generated[name] and not _is_miscounted(kernels, name):
                 message = (
@@ -128,17 +124,19 @@ def surplus_backend_kernel(kernels: Kernels) -> Iterator[Finding]:
                 yield Finding(subject.at(listed[0]), message)
 
 
-def _defined_in_other_form(kernels: Kernels, overloads: Overloads, listed: Listed) -> str | None:
+def _unmatched(kernels: Kernels, name: str) -> list[Listed]:
+    return [each for each in kernels.wanted.get(name, ()) if each.name not in kernels.matched(name)]
+
+
+def _defined_in_other_form(kernels: Kernels, name: str, listed: Listed) -> str | None:
     """The name of a spare function that would be the kernel if the `symint` list changed."""
     other = other_form(kernels.subject.file, kernels.subject.operators[listed.name])
-    if other is None or kernels.comparison is None:
+    if other is None:
         return None
-    rivals = kernels.overloads.get(other.name)
-    taken = kernels.matched(rivals).values() if rivals else ()
+    taken, is_alone = kernels.matched(other.name).values(), len(kernels.wanted[name]) == 1
     for each in kernels.defined.get(other.name, ()):
         function = kernels.comparison.function(each)
-        is_alone = len(overloads.listed) == 1
-        fits = is_alone or function is None or kernels.may_define(function, other)
+        fits = is_alone or function is None or not kernels.comparison.mismatch(function, [other])
         if fits and each not in taken:
             return other.name
     return None
@@ -147,19 +145,13 @@ def _defined_in_other_form(kernels: Kernels, overloads: Overloads, listed: Liste
 def _is_miscounted(kernels: Kernels, name: str) -> bool:
     """Whether a spare definition is the kernel that BK040 misses under the name's other form."""
     other = name.removesuffix("_symint") if name.endswith("_symint") else f"{name}_symint"
-    overloads = kernels.overloads.get(other)
-    return overloads is not None and any(
-        _defined_in_other_form(kernels, overloads, each)
-        for each in overloads.listed
-        if each.name not in kernels.matched(overloads)
-    )
+    return any(_defined_in_other_form(kernels, other, each) for each in _unmatched(kernels, other))
 
 
-def _hint(kernels: Kernels, overloads: Overloads) -> str:
-    name = overloads.name
-    unclaimed = kernels.defined.keys() - kernels.overloads.keys()
-    if overloads.definitions:
-        return f" ({len(overloads.definitions)} of {len(overloads.listed)} overloads are defined)"
+def _hint(kernels: Kernels, name: str) -> str:
+    unclaimed = kernels.defined.keys() - kernels.wanted.keys()
+    if definitions := kernels.defined.get(name):
+        return f" ({len(definitions)} of {len(kernels.wanted[name])} overloads are defined)"
     # A function that is named after an operator is that operator's kernel, listed or not.
     native, slips = kernels.subject.native, Names(unclaimed).slips(name)
     stems = {each: each.removesuffix("_symint").removesuffix("_out") for each in slips}

@@ -15,7 +15,6 @@ from oplens.dialects.executorch.model import (
 from oplens.dialects.executorch.rules import (
     across_entries,
     aliases,
-    definitions,
     entries,
     ineffective,
     kernels,
@@ -61,7 +60,7 @@ _OF_CUSTOM_OPERATORS = _OF_OPERATORS | _aten_rules("mutable-optional-tensor")
 _ENTRY_RULES: Rules[Binding] = Rules(
     entries, kernels, aliases, ineffective, signatures, parts=["func"]
 )
-_FILE_RULES: Rules[KernelFile] = Rules(across_entries, sources, definitions)
+_FILE_RULES: Rules[KernelFile] = Rules(across_entries, sources)
 RULES: tuple[Rules[Any] | Rule, ...] = (_ENTRY_RULES, _FILE_RULES, *_OF_CUSTOM_OPERATORS)
 
 

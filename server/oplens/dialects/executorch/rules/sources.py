@@ -1,4 +1,4 @@
-"""The rules that compare a kernel file with its C++."""
+"""The rules that compare a kernel file with its C++, and with the Python of its operators."""
 
 from __future__ import annotations
 
@@ -154,3 +154,42 @@ def sibling_kernel(file: KernelFile) -> Iterator[Finding]:
         from oplens.dialects.executorch.sibling_kernels import mix_ups
 
         yield from mix_ups(file)
+
+
+@rule("ET093", "schema-differs-from-python", WARNING)
+def differs_from_python(file: KernelFile) -> Iterator[Finding]:
+    """A `func` entry differs from the Python definition of its operator in types, count or `*`.
+
+    A model is exported with the Python schema, and run with the entry's. Nothing compares the two,
+    so the kernel may be handed other values than it takes. Names, defaults, annotations and the
+    sizes of lists are not compared, and `SymInt` counts as `int`. Where the project has several
+    definitions, one that agrees is enough.
+
+    Bad:
+        - func: lamp::glow.out(Tensor self, int level, *, Tensor(a!) out) -> Tensor(a!)
+                                            ^^^
+          kernels:
+            - arg_meta: null
+              kernel_name: lamp::glow_out
+        #- ops.py
+        lib = torch.library.Library("lamp", "DEF")
+        lib.define("glow.out(Tensor self, float level, *, Tensor(a!) out) -> Tensor(a!)")
+
+    Good:
+        - func: lamp::glow.out(Tensor self, float level, *, Tensor(a!) out) -> Tensor(a!)
+          kernels:
+            - arg_meta: null
+              kernel_name: lamp::glow_out
+        #- ops.py
+        lib = torch.library.Library("lamp", "DEF")
+        lib.define("glow.out(Tensor self, float level, *, Tensor(a!) out) -> Tensor(a!)")
+    """
+    custom = [
+        each
+        for each in file.bindings
+        if each.entry.func and each.entry.namespace != "aten" and "func" not in each.faults
+    ]
+    if custom and file.workspace.settings(file.path).selects(differs_from_python.rule):
+        from oplens.dialects.executorch.python_schemas import differences
+
+        yield from differences(custom, file)

@@ -1,10 +1,11 @@
-"""Decides for which backends a kernel that was not found is really missing."""
+"""The device that a kernel or a source is for, and the devices whose sources are all at hand."""
 
 from __future__ import annotations
 
 from collections import Counter
 from enum import Enum, auto
 from functools import lru_cache
+from pathlib import Path
 
 from oplens.engine.sources.ownership import has_nearly_all
 from oplens.engine.spelling import is_slip
@@ -18,6 +19,14 @@ _PREFIXES = ("SparseCsr", "Sparse", "NestedTensor", "Quantized", "Autograd")
 _COMMON_KEYS = frozenset({*COMPOSITE_KEYS, "CPU", "MkldnnCPU", "Meta", "ZeroTensor", ""})
 # A backend's own repository may define so many of the common kernels too.
 _FEW = 20
+# As in aten/src/ATen/CMakeLists.txt.
+# A ROCm build compiles the CUDA sources too, and registers its kernels under the CUDA keys.
+_BY_FOLDER = {
+    **dict.fromkeys(("cuda", "cudnn", "hip", "miopen"), "CUDA"),
+    "mps": "MPS",
+    "xpu": "XPU",
+}
+_BY_SUFFIX = {".cu": "CUDA", ".hip": "CUDA", ".mm": "MPS"}
 
 
 class Fault(Enum):
@@ -33,6 +42,15 @@ def home_of(keys: tuple[str, ...]) -> str:
     """The device whose sources hold a kernel that serves these dispatch keys."""
     devices = {_device(key) for key in keys}
     return min(devices, key=lambda each: (each != COMMON, is_external(each), each), default=COMMON)
+
+
+@lru_cache(maxsize=4096)
+def device_of(source: Path, aten: Path) -> str:
+    """`COMMON` for what every build has, and for a header, which any source may include."""
+    if source.suffix != ".cpp":
+        return _BY_SUFFIX.get(source.suffix, COMMON)
+    folders = source.parts[len(aten.parts) : -1]
+    return next((_BY_FOLDER[each] for each in folders if each in _BY_FOLDER), COMMON)
 
 
 def is_external(home: str) -> bool:

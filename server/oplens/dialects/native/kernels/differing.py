@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import chain
 from typing import NamedTuple
 
-from oplens.dialects.native.kernels.certainty import COMMON, Fault, home_of, is_external
-from oplens.dialects.native.kernels.libraries import device_of
-from oplens.dialects.native.kernels.missing import expected, is_settled, local_demands, sought_in
+from oplens.dialects.native.kernels.certainty import COMMON, Fault, device_of, home_of, is_external
+from oplens.dialects.native.kernels.missing import is_settled, local_demands, sought_in
+from oplens.engine.lint.diagnostics import Location
 from oplens.engine.lint.findings import Finding
-from oplens.engine.sources.compared import Compared
+from oplens.engine.sources.compared import Compared, compared_for
 from oplens.engine.sources.comparison import Mismatch, distance
 from oplens.engine.sources.index import CppIndex, Definition
 from oplens.engine.sources.ownership import is_fixture
 from oplens.engine.sources.rewriting import mismatch_finding
+from oplens.engine.workspace.workspace import File
 from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.cpp_vocabulary import ATEN_TYPES
 from oplens.pytorch.grouping import Family
@@ -35,50 +36,49 @@ class Difference(NamedTuple):
 
 
 class Differences:
-    """One file against its sources. An edit of either costs only the families that it concerns."""
+    """One file against its sources. An edit of either costs only the families that it concerns.
 
-    def __init__(self, path: Path, index: CppIndex) -> None:
-        self._path = path
+    A family is marked if its result rests on more than the definitions of its own kernels.
+    """
+
+    def __init__(self, file: File[NativeAnalysis], index: CppIndex) -> None:
+        path = self._path = file.path
+        self._analysis = file.analysis
+        self._compared: Compared[list[Difference]]
+        self._compared = compared_for(path, file.workspace, index, ATEN_TYPES)
         self._aten = path.parents[1] if is_in_checkout(path) else None
-        self._compared: Compared[list[Difference]] = Compared(index, ATEN_TYPES)
-        self._rivalries: dict[str, set[str]] = {}
-        """For each family that other operators' kernels mattered to: their names and families."""
-        self._far_reaching: set[str] = set()
-        """The families whose results rest on more than the definitions of their own kernels."""
+        self._defined = Defined(index)
 
-    def current(self, analysis: NativeAnalysis, index: CppIndex) -> Iterator[Difference]:
-        defined = Defined(index)
+    def __iter__(self) -> Iterator[Difference]:
+        index = self._defined.index
+        self._compared.follow(index, self._compute, self._analysis, affected=self._rivals_among)
+        return chain.from_iterable(self._compared.results.values())
 
-        def compute(key: str) -> list[Difference]:
-            self._rivalries.pop(key, None)
-            self._far_reaching.discard(key)
-            if key not in analysis.families:
-                return []
-            return analysis.unless_cleared(
-                key,
-                "kernels",
-                lambda: self._basis(key, analysis, defined),
-                lambda: list(self._in_family(analysis.families[key], analysis)),
-            )
+    def _compute(self, key: str) -> list[Difference]:
+        analysis = self._analysis
+        if key not in analysis.families:
+            return []
+        return analysis.unless_cleared(
+            key,
+            "kernels",
+            lambda: self._basis(key),
+            lambda: list(self._in_family(analysis.families[key])),
+        )
 
-        def affected(keys: set[str]) -> list[str]:
-            if not self._rivalries:
-                return []
-            changed = (analysis.families[key] for key in keys if key in analysis.families)
-            names = keys.union(each.name for family in changed for each in demands_in(family))
-            return [key for key, rivals in self._rivalries.items() if not names.isdisjoint(rivals)]
+    def _rivals_among(self, keys: set[str]) -> list[str]:
+        families = self._analysis.families
+        names = (it.name for key in keys if key in families for it in demands_in(families[key]))
+        return self._compared.marked_with(chain(keys, names))
 
-        self._compared.follow(index, compute, analysis, affected=affected)
-        return (each for found in self._compared.results.values() for each in found)
-
-    def _basis(self, key: str, analysis: NativeAnalysis, defined: Defined) -> list[str] | None:
-        if key in self._far_reaching:
+    def _basis(self, key: str) -> list[str] | None:
+        if key in self._compared.marks:
             return None
+        defined = self._defined
         self._compared.rest_on_everything()
-        paths = {path for each in sought_in(key, analysis) for path in defined.paths(each)}
+        paths = {path for each in sought_in(key, self._analysis) for path in defined.paths(each)}
         return list(map(defined.index.digest_of, sorted(paths)))
 
-    def _in_family(self, family: Family, analysis: NativeAnalysis) -> Iterator[Difference]:
+    def _in_family(self, family: Family) -> Iterator[Difference]:
         seen: set[tuple[object, ...]] = set()
         for home, demand in local_demands(family):
             if not is_settled(demand) or not family.is_sound(demand.owner):
@@ -87,7 +87,7 @@ class Differences:
             signature = due(demand, family) if candidates else None
             if signature is None:
                 continue
-            difference = self._in_type(demand, signature, candidates, analysis)
+            difference = self._in_type(demand, signature, candidates)
             if difference:
                 # Several lines of `dispatch` may name one function.
                 identity = (demand.owner, demand.name, signature)
@@ -103,19 +103,14 @@ class Differences:
         return Defined.within_scope(self._compared.definitions(demand.name), demand)
 
     def _in_type(
-        self,
-        demand: Demand,
-        signature: Signature,
-        candidates: list[Definition],
-        analysis: NativeAnalysis,
+        self, demand: Demand, signature: Signature, candidates: list[Definition]
     ) -> Difference | None:
-        comparison = self._compared.comparison
+        comparison, analysis = self._compared.comparison, self._analysis
         rivals: list[Signature] = []
 
         def find_rivals() -> list[Signature]:
             families = (other.owner.family for other, _ in namesakes(analysis, demand.name))
-            self._far_reaching.add(demand.owner.family)
-            self._rivalries.setdefault(demand.owner.family, set()).update(families, [demand.name])
+            self._mark(demand, demand.name, *families)
             rivals.extend(rivals_of(demand, analysis))
             return rivals
 
@@ -127,14 +122,14 @@ class Differences:
             return Difference(Fault.MISMATCH, _mismatch(demand, mismatches), True)
         if not (mismatches or rivals):
             return None
-        theirs = [each for each in candidates if comparison.are_all_rivals([each], rivals)]
+        theirs = comparison.agreeing(candidates, *rivals) if rivals else []
         is_namesake = all(each.is_misplaced and distance(each)[0] > 1 for each in mismatches)
         lacks_overload = theirs and is_namesake and not self._fitting(candidates, signature)
         if not (lacks_overload or mismatches) or comparison.index.might_define(demand.name):
             return None
         if lacks_overload:
-            family = analysis.families[demand.owner.family]
-            return Difference(Fault.NO_OVERLOAD, _no_overload(demand, family, theirs), False)
+            family, site = analysis.families[demand.owner.family], theirs[0].definition.location
+            return Difference(Fault.NO_OVERLOAD, _no_overload(demand, family, site), False)
         return Difference(Fault.MISMATCH, _mismatch(demand, mismatches), False)
 
     def _in_library(
@@ -151,10 +146,13 @@ class Differences:
         unserved = [each for each in sorted(needed - devices) if not is_external(each)]
         if not fitting or COMMON in devices or not unserved:
             return None
-        self._far_reaching.add(demand.owner.family)
-        if self._compared.comparison.index.might_define(demand.name):
+        self._mark(demand)
+        if self._defined.index.might_define(demand.name):
             return None
         return _other_library(demand, unserved[0], fitting[0], device_of(fitting[0].path, aten))
+
+    def _mark(self, demand: Demand, *words: str) -> None:
+        self._compared.marks.setdefault(demand.owner.family, set()).update(words)
 
     def _fitting(self, candidates: list[Definition], signature: Signature) -> list[Definition]:
         comparison = self._compared.comparison
@@ -174,11 +172,13 @@ def _mismatch(demand: Demand, mismatches: list[Mismatch]) -> Finding:
     return mismatch_finding(demand.place, _subject(demand), mismatches)
 
 
-def _no_overload(demand: Demand, family: Family, theirs: list[Definition]) -> Finding:
+def _no_overload(demand: Demand, family: Family, site: Location) -> Finding:
     message = f"{_subject(demand)} is defined only for other operators"
-    finding = Finding(demand.place, f"{message}; expected `{expected(demand, family)}`")
-    site = theirs[0].location
-    return finding.pointing_to(site, "This overload belongs to another operator")
+    if signature := demand.signature(family):
+        message += f"; expected `{signature.definition_head()}`"
+    return Finding(demand.place, message).pointing_to(
+        site, "This overload belongs to another operator"
+    )
 
 
 def _other_library(demand: Demand, needed: str, definition: Definition, device: str) -> Finding:

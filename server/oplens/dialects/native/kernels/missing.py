@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from oplens.dialects.native.kernels.certainty import home_of, is_external, is_own, sure_homes
 from oplens.engine.errors import UserError
-from oplens.engine.lint.diagnostics import Location
-from oplens.engine.lint.findings import Finding, correction
+from oplens.engine.lint.findings import Finding
 from oplens.engine.sources.index import CppIndex
+from oplens.engine.sources.missing import missing_finding, without_deleted
 from oplens.engine.sources.ownership import is_fixture
 from oplens.engine.workspace.by_family import ByFamily
 from oplens.engine.workspace.derived import derived
@@ -83,11 +83,7 @@ class Survey:
         if not any(self._lacking.values()) or not self._sources_are_atens:
             return
         for absence, twin in self._reportable():
-            finding, site, note = _describe(absence, twin, defined=self.defined)
-            # A deleted file stays in the index until the next scan.
-            if site and self._files.exists(site.path):
-                finding = finding.pointing_to(site, note)
-            yield finding
+            yield without_deleted(_describe(absence, twin, defined=self.defined), self._files)
 
     def _reportable(self) -> Iterator[tuple[_Absence, str | None]]:
         """Each with the name that it may be a slip for."""
@@ -198,38 +194,25 @@ def _outline(family: Family) -> list[tuple[str, str, bool, bool, str, str]]:
 
 
 @derived
-def _describe(
-    absence: _Absence, twin: str | None, *, defined: Defined
-) -> tuple[Finding, Location | None, str]:
-    """The finding, and a definition to point to with its note."""
-    demand = absence.demand
+def _describe(absence: _Absence, twin: str | None, *, defined: Defined) -> Finding:
+    demand, due = absence.demand, absence.demand.signature(absence.family)
     if demand.is_meta:
         what = f"the meta function {quoted(demand.name)}"
     elif demand.is_written:
         what = f"the kernel {quoted(demand.name)}"
     else:
         what = f"{quoted(demand.name)}, the kernel of an entry without `dispatch`"
-    message = f"no C++ source defines {what}"
-    site, note, meant = None, "", None
     if sites := defined.in_other_form(demand):
-        message += " with `TORCH_IMPL_FUNC`" if demand.is_structured else " as a plain function"
-        site, note = sites[0], "It is defined in the other form"
-    elif twin:
-        site = defined.places(demand._replace(name=twin))[0]
-        note = f"{quoted(twin)} is defined here"
-        if demand.is_written:
-            message += f"; did you mean {quoted(twin)}?"
-            meant = demand.owner.kernels[demand.keys[0]].qualified.removesuffix(demand.name) + twin
-        else:
-            message += f"; the nearest name is {quoted(twin)}"
-    if declaration := expected(demand, absence.family):
-        message += f"{' Expected' if message.endswith('?') else '; expected'} `{declaration}`"
-    return correction(demand.place, message, meant), site, note
-
-
-def expected(demand: Demand, family: Family) -> str | None:
-    """Its declaration, without the defaults, which a definition does not repeat."""
-    if not (signature := demand.signature(family)):
-        return None
-    bare = tuple(each._replace(default=None) for each in signature.parameters)
-    return signature._replace(parameters=bare).declaration(qualified=True)
+        what += " with `TORCH_IMPL_FUNC`" if demand.is_structured else " as a plain function"
+        finding = missing_finding(demand.place, what, None, due)
+        return finding.pointing_to(sites[0], "It is defined in the other form")
+    if twin is None:
+        return missing_finding(demand.place, what, None, due)
+    if demand.is_written:
+        namespaces = demand.owner.kernels[demand.keys[0]].qualified.removesuffix(demand.name)
+        finding = missing_finding(demand.place, what, twin, due, namespaces)
+    else:
+        what += f"; the nearest name is {quoted(twin)}"
+        finding = missing_finding(demand.place, what, None, due)
+    site = defined.places(demand._replace(name=twin))[0]
+    return finding.pointing_to(site, f"{quoted(twin)} is defined here")

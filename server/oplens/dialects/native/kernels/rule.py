@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oplens.dialects.native.kernels.certainty import Fault
 from oplens.engine.lint.findings import Finding
 from oplens.engine.lint.rules import WARNING, rule
-from oplens.engine.workspace.derived import derived
-from oplens.engine.workspace.workspace import File, Workspace
+from oplens.engine.workspace.workspace import File
 from oplens.pytorch.analysis import NativeAnalysis
 from oplens.pytorch.kernels.roots import roots_for
 
 if TYPE_CHECKING:
-    from oplens.dialects.native.kernels.differing import Differences
     from oplens.dialects.native.kernels.missing import Survey
     from oplens.engine.sources.index import CppIndex
 
@@ -176,16 +173,8 @@ def _differences(file: File[NativeAnalysis], fault: Fault) -> Iterator[Finding]:
         return
     from oplens.dialects.native.kernels.differing import Differences
 
-    kept = _kept(file.workspace)
-    if file.path not in kept:
-        kept[file.path] = Differences(file.path, index)
-    for each in kept[file.path].current(file.analysis, index):
+    for each in Differences(file, index):
         if each.fault is fault and (
             each.is_sure or _survey(file, index).has_sources_of(each.home, file.analysis)
         ):
             yield each.finding
-
-
-@derived
-def _kept(workspace: Workspace) -> dict[Path, Differences]:
-    return {}
