@@ -31,7 +31,9 @@ def test_unrelated_files_are_neither_checked_nor_mentioned(tmp_path):
     write(tmp_path, UNRELATED | UNRELATED_ON_A_CLOSER_LOOK)
     result = oplens(tmp_path, "check")
     assert (result.returncode, result.stdout) == (0, "")
-    assert result.stderr == "Found no operator YAML to check.\n"
+    assert (
+        result.stderr == "Found no operator YAML to check, and no operator code in Python or C++.\n"
+    )
 
 
 @pytest.mark.parametrize("words", [[], ["--changed", *LIKELY]], ids=["walk", "commit"])

@@ -84,7 +84,8 @@ def _dispatch(words: list[str]) -> int:
 def _answer_without_command(words: list[str]) -> NoReturn:
     parser = _Parser(
         prog="oplens",
-        description="Language server and linter for the YAML that declares operators.",
+        description="Language server and linter for the YAML that declares operators, "
+        "and for the Python and C++ around it.",
         allow_abbrev=False,
     )
     parser.add_argument("-V", "--version", action="version", version=f"oplens {__version__}")

@@ -172,7 +172,7 @@ def test_a_stored_release_shows_what_an_upgrade_breaks(tmp_path):
 
     assert "no problems in 1 file" in checked_as("2.12").stderr
     assert "AU001" in checked_as("2.13").stdout
-    assert "were not checked" in checked_as("2.11").stderr
+    assert "Run `oplens fetch 2.11`" in checked_as("2.11").stderr
 
 
 def test_odd_files_do_not_fail_a_walk(root):

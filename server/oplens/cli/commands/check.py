@@ -239,7 +239,7 @@ def _check(
 
 def _summary(outcome: Outcome, arguments: Namespace) -> str:
     if not outcome.files_checked:
-        return "Found no operator YAML to check."
+        return "Found no operator YAML to check, and no operator code in Python or C++."
     severities = [finding.rule.severity for finding in outcome.findings]
     counts = [counted(n, each.value) for each in Severity if (n := severities.count(each))]
     found = f"{' and '.join(counts) or 'no problems'} in {counted(outcome.files_checked, 'file')}"

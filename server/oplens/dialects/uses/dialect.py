@@ -12,12 +12,12 @@ from oplens.dialects.uses.analysis import UsesAnalysis
 from oplens.dialects.uses.declarations import declarations_for
 from oplens.engine.dialect.code_files import CodeDialect, FactsOf
 from oplens.engine.errors import UserError
-from oplens.engine.fetch.download import FETCH_ADVICE
 from oplens.engine.lint.findings import Found
 from oplens.engine.lint.rules import Rules
 from oplens.engine.workspace.workspace import File, Workspace
 from oplens.pytorch.discovery import DependentDialect
 from oplens.pytorch.ordinary_code import Reading, reading
+from oplens.pytorch.settings import TORCH_VERSION
 from oplens.pytorch.uses.readers import CPP_USES, PYTHON_USES, SUFFIXES, uses_in
 from oplens_grammar.text import Buffer
 from oplens_grammar.uses.use import Use
@@ -60,10 +60,11 @@ class UsesDialect(DependentDialect[UsesAnalysis], CodeDialect[UsesAnalysis]):
     def why_unchecked(self, path: Path, workspace: Workspace) -> str | None:
         if declarations_for(path, workspace):
             return None
+        release = TORCH_VERSION.of(workspace.settings(path))
+        command = f"oplens fetch {release}" if release else "oplens fetch"
         return (
-            "The ATen operators that Python and C++ name were not checked, as ATen's "
-            f"native_functions.yaml was not found; {FETCH_ADVICE} (with the release, if you give "
-            "`--torch-version`), or give `--aten` or `--python`."
+            "Uses of ATen operators in Python and C++ were not checked, as ATen's "
+            f"native_functions.yaml was not found. Run `{command}`, or give `--aten` or `--python`."
         )
 
     def project_findings(self, file: File[UsesAnalysis]) -> list[Found]:
