@@ -26,9 +26,15 @@ def _entries(path):
     return {re.match(r"- \w+ *: *(\w+)", entry)[1]: entry for entry in entries}
 
 
+def names_in(folder, prefix):
+    """Paddle 2.5 and 2.6 have no legacy/."""
+    has_legacy = (folder / "legacy").is_dir()
+    return [name if has_legacy else name.removeprefix("legacy/") for name in FILES[prefix]]
+
+
 @functools.cache
 def chains(folder, prefix):
-    forward, backward = (_entries(folder / name) for name in FILES[prefix])
+    forward, backward = (_entries(folder / name) for name in names_in(folder, prefix))
     found = []
     for entry in forward.values():
         chain = [entry]

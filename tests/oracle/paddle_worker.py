@@ -13,6 +13,7 @@ import yaml
 GENERATORS = (
     "paddle/fluid/operators/generator",
     "paddle/phi/api/generator",
+    "paddle/phi/api/yaml/generator",
     "paddle/fluid/eager/auto_code_generator/generator",
 )
 sys.path[:0] = [os.path.join(sys.argv[1], each) for each in GENERATORS]

@@ -29,7 +29,13 @@ SHARED_NAMESPACE = tuple(each for each in Group if each not in OWN_NAMESPACE)
 
 class Era(Enum):
     OF_2022 = 2022
+    """Paddle 2.4."""
+    OF_2023 = 2023
+    """Paddle 2.5 and 2.6: the folder of 2022, with generators much like those of 2025."""
     OF_2025 = 2025
+
+
+RECENT_ERAS = (Era.OF_2023, Era.OF_2025)
 
 
 class Role(NamedTuple):
@@ -38,7 +44,7 @@ class Role(NamedTuple):
     group: Group
     is_backward: bool
     era: Era | None
-    """None for a file on its own. Only what both eras refuse is then an error."""
+    """None for a file on its own. Only what all eras refuse is then an error."""
 
 
 # For each group, pairs of a forward and a backward file, from the folder of ops.yaml.
@@ -51,12 +57,21 @@ _PAIRS: dict[Group, list[tuple[str, str | None]]] = {
     Group.SPARSE: [("sparse_ops.yaml", "sparse_backward.yaml")],
     Group.FUSED: [("fused_ops.yaml", "fused_backward.yaml")],
     Group.STRINGS: [("strings_ops.yaml", None)],
-    Group.STATIC: [("legacy/static_ops.yaml", "legacy/static_backward.yaml")],
+    Group.STATIC: [
+        ("legacy/static_ops.yaml", "legacy/static_backward.yaml"),
+        ("static_ops.yaml", "static_backward.yaml"),
+    ],
     Group.UNVALIDATED: [
         ("inconsistent/static_ops.yaml", "inconsistent/static_backward.yaml"),
         ("inconsistent/update_ops.yaml", None),
         ("inconsistent/onednn_static.yaml", None),
     ],
+}
+# How the forward files that an era lacks start.
+_ABSENT = {
+    Era.OF_2022: ("inconsistent/", "static_"),
+    Era.OF_2023: ("inconsistent/", "legacy/"),
+    Era.OF_2025: ("legacy_", "static_"),
 }
 NAMES = [name for pairs in _PAIRS.values() for pair in pairs for name in pair if name]
 # An IR dialect, such as CINN's, keeps its operators beside its C++. They are only parsed.
@@ -81,10 +96,11 @@ def file_set(path: Path, is_backward: bool, text: str, files: Files) -> FileSet:
     if root.parts[-3:] == _DIALECT_FOLDER:
         return FileSet(root, Group.UNVALIDATED, Era.OF_2025, *alone, False)
     era = _era(root, files)
-    if group is None:
+    # In other eras, such a file may be a copy from either legacy/ or inconsistent/.
+    if group is None or (name.startswith("static_") and era is not Era.OF_2023):
         return FileSet(root, _guessed_group(path, text), era, *alone, False)
-    other_era = "legacy_" if era is not Era.OF_2022 else "inconsistent/"
-    pairs = [pair for pair in _PAIRS[group] if name in pair or not pair[0].startswith(other_era)]
+    absent = _ABSENT[era or Era.OF_2025]
+    pairs = [pair for pair in _PAIRS[group] if name in pair or not pair[0].startswith(absent)]
     forward, backward = (
         [_join(root, each) for each in side if each] for side in zip(*pairs, strict=True)
     )
@@ -94,12 +110,19 @@ def file_set(path: Path, is_backward: bool, text: str, files: Files) -> FileSet:
 
 
 def phi_folder(root: Path) -> Path | None:
-    """In a checkout, ops.yaml is in phi/ops/yaml, or in 2022 in phi/api/yaml."""
+    """In a checkout, ops.yaml is in phi/ops/yaml, or before 2024 in phi/api/yaml."""
     return root.parent.parent if root.parent.parent.name == "phi" else None
 
 
 def usual_set(root: Path, group: Group, files: Files) -> FileSet:
-    return file_set(_join(root, _PAIRS[group][0][0]), False, "", files)
+    forward, _ = main_pair(group, _era(root, files))
+    return file_set(_join(root, forward), False, "", files)
+
+
+def main_pair(group: Group, era: Era | None) -> tuple[str, str | None]:
+    """The names of the group's first forward file and of its backward file."""
+    is_moved = group is Group.STATIC and era is Era.OF_2023
+    return _PAIRS[group][1 if is_moved else 0]
 
 
 @lru_cache(maxsize=256)
@@ -116,7 +139,7 @@ _join = lru_cache(maxsize=256)(Path.joinpath)
 
 def _era(root: Path, files: Files) -> Era | None:
     if files.exists(_join(root, "legacy_ops.yaml")):
-        return Era.OF_2022
+        return Era.OF_2023 if files.exists(_join(root, "static_ops.yaml")) else Era.OF_2022
     is_recent = any(
         files.exists(_join(root, each)) for each in ("inconsistent", "legacy", "fused_ops.yaml")
     )

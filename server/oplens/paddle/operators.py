@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import Flag, auto
 
 from oplens.engine.lint.findings import Found, Place
-from oplens.paddle.file_sets import Era, Group, Role
+from oplens.paddle.file_sets import RECENT_ERAS, Group, Role
 from oplens.paddle.vocabulary import HANDWRITTEN_AUTOGRAD
 from oplens_grammar.paddle.entry import PaddleEntry
 from oplens_grammar.paddle.fields import Output, Parameter, Signature
@@ -90,9 +90,9 @@ class Operator(PaddleEntry):
     def _readers(self) -> By:
         group, _, era = self.role
         readers = By.NOBODY
-        if group is not Group.STRINGS and (group is not Group.SPARSE or era is Era.OF_2025):
+        if group is not Group.STRINGS and (group is not Group.SPARSE or era in RECENT_ERAS):
             readers |= By.PARSER
-            readers |= By.RECENT_PARSER if era is Era.OF_2025 else By.NOBODY
+            readers |= By.RECENT_PARSER if era in RECENT_ERAS else By.NOBODY
             readers |= By.VALIDATOR if group is not Group.UNVALIDATED else By.NOBODY
         mode = self.pair("support_dygraph_mode")
         is_dynamic = bool(mode and isinstance(mode.value, Scalar) and mode.value.is_true)

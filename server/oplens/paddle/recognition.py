@@ -45,7 +45,7 @@ def is_operator_file(path: Path, text: str, files: Files) -> bool:
     glance = glance_at(text)
     if _declares_operators(glance):
         return not glance.wrapper_of("|".join(_ENTRY_KEYS))
-    if not _USUAL_NAME.fullmatch(path.name):
+    if not _USUAL_NAME.fullmatch(path.name) or _is_too_old(glance):
         return False
     return _is_in_phi(path) or (glance.has_only(*_ENTRY_KEYS) and _is_beside_operators(path, files))
 
@@ -54,6 +54,8 @@ def doubt_about_operators(path: Path, text: str) -> Doubt | None:
     glance = glance_at(text)
     if _declares_operators(glance) and (wrapper := glance.wrapper_of("|".join(_ENTRY_KEYS))):
         return wrapped_in(wrapper)
+    if _is_too_old(glance):
+        return Doubt("it names its entries with `api` or `backward_api`, as Paddle did before 2.4")
     is_shaped = glance.is_list and _ENTRY.search(glance.text)
     if is_shaped and _DECLARED_ARGUMENTS.search(glance.text):
         return Doubt("no entry has Paddle's `infer_meta`, or takes or returns a Tensor", True)
@@ -91,6 +93,12 @@ def _declares_operators(glance: Glance) -> bool:
     # A step of an image pipeline may give a `Tensor` too, but its `args` are values.
     is_declared = "kernel" in glance.keys and "func" in glance.keys
     return bool(_TENSOR_OUTPUT.search(text) and (is_declared or _DECLARED_ARGUMENTS.search(text)))
+
+
+def _is_too_old(glance: Glance) -> bool:
+    has_old_names = "api" in glance.keys or "backward_api" in glance.keys
+    text = glance.text
+    return bool(has_old_names and _TENSOR_OUTPUT.search(text) and not _ENTRY.search(text))
 
 
 def _is_in_phi(path: Path) -> bool:

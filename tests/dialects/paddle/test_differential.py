@@ -1,6 +1,6 @@
 """Seeded edits get an error exactly when Paddle's own generators refuse them.
 
-Paddle's wheels lack the generators, so this needs a checkout of 2025 in OPLENS_TEST_PADDLE.
+Paddle's wheels lack the generators, so this needs a checkout (2.5 or later) in OPLENS_TEST_PADDLE.
 """
 
 import json
@@ -20,10 +20,13 @@ COUNT = int(os.environ.get("OPLENS_EDITS", "300"))
 SEED = int(os.environ.get("OPLENS_SEED", "1"))
 
 
-def errors(prefix, forward, backward):
-    files = dict(zip(paddle_edits.FILES[prefix], (forward, backward), strict=True))
-    # Only a set of 2025 has this file.
-    found = check_files({"fused_ops.yaml": "[]\n"} | files, dialect="paddle")
+def errors(folder, prefix, forward, backward):
+    files = dict(zip(paddle_edits.names_in(folder, prefix), (forward, backward), strict=True))
+    telling_the_era = ("fused_ops.yaml", "legacy_ops.yaml", "static_ops.yaml")
+    others = {name: "[]\n" for name in telling_the_era if (folder / name).exists()}
+    if "legacy_ops.yaml" in others:
+        others["legacy_backward.yaml"] = "[]\n"
+    found = check_files(others | files, dialect="paddle")
     return [
         each for part in found.values() for each in part if each.rule.severity is Severity.ERROR
     ]
@@ -31,7 +34,7 @@ def errors(prefix, forward, backward):
 
 @pytest.mark.skipif(not CHECKOUT, reason="set OPLENS_TEST_PADDLE to a Paddle checkout")
 def test_errors_exactly_where_the_generators_refuse(tmp_path):
-    folder = Path(CHECKOUT, "paddle/phi/ops/yaml")
+    folder = next(Path(CHECKOUT).glob("paddle/phi/*/yaml/ops.yaml")).parent
     cases = [paddle_edits.edited_chain(folder, SEED, index) for index in range(COUNT)]
     requests = "".join(
         json.dumps({"prefix": p, "ops": f, "backward": b}) + "\n" for p, f, b in cases
@@ -43,6 +46,6 @@ def test_errors_exactly_where_the_generators_refuse(tmp_path):
     disagreements = [
         f"{prefix}{forward}{backward}{refusal or found[0].message}"
         for (prefix, forward, backward), refusal in zip(cases, verdicts, strict=True)
-        if bool(found := errors(prefix, forward, backward)) != bool(refusal)
+        if bool(found := errors(folder, prefix, forward, backward)) != bool(refusal)
     ]
     assert not disagreements, "\n\n".join(disagreements)

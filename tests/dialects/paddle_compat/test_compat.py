@@ -45,7 +45,7 @@ def codes(text, files=RECENT):
         ("attrs : {gain : Gain}; extra : {attrs : [float Gain = 1.0f]}", "", ""),
         ("drop_empty_grad : [ray_grad]", "PD201", "PD291"),
         ("extra : {attrs : [bool lamp]}", "PD202", "PD202"),
-        ("extra : {attrs : [int64_t lamp = 1]}", "", "PD202"),
+        ("extra : {attrs : [int64_t lamp = 1]}", "", ""),
         ("input : {ray : X}", "PD203", "PD203"),
         ("inputs :", "PD205", "PD205"),
         ("scalar : {level : int}", "PD205", "PD291"),

@@ -13,10 +13,11 @@ from oplens.engine.lint.rules import ERROR, WARNING, Rules, rule
 from oplens.engine.workspace.by_family import ByFamily
 from oplens.engine.workspace.derived import derived
 from oplens.paddle.analysis import PaddleAnalysis
-from oplens.paddle.file_sets import Group
+from oplens.paddle.file_sets import Group, Role
 from oplens.paddle.neighbourhood import Neighbourhood
 from oplens.paddle.operators import By, Operator
 from oplens.paddle.repeated_keys import PADDLE_YAML_CHECKS
+from oplens_grammar.text import Buffer
 from oplens_grammar.tokens import quoted
 from oplens_grammar.yaml.nodes import Node
 
@@ -110,6 +111,11 @@ class CheckedAnalysis(PaddleAnalysis):
     entry_rules = _EntryRules(keys, signature, names, kernels, gradients, parts=["forward"])
     family_rules = Rules(repeated_paddle_operator)
     yaml_checks = PADDLE_YAML_CHECKS
+
+    def __init__(self, buffer: Buffer, context: Role, previous: PaddleAnalysis | None) -> None:
+        super().__init__(buffer, context, previous)
+        # The parser takes an empty file, and nothing else reads these.
+        self.may_be_empty = context.group in (Group.STATIC, Group.UNVALIDATED)
 
     def check_entry(self, entry: Operator, node: Node | None) -> list[Found]:
         found = [] if "yaml" in entry.faults else self.entry_rules.run(entry)

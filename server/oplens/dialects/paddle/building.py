@@ -127,7 +127,7 @@ class PaddleBuilder(Builder):
     def _checkout(self) -> Checkout:
         if checkout := find_checkout(self.path, self.disk.files):
             return checkout
-        places = " and ".join(f"{each.api_folder}/api_gen.py" for each in LAYOUTS)
+        places = " and ".join(sorted({f"{each.api_folder}/api_gen.py" for each in LAYOUTS}))
         raise UserError(
             f"no Paddle generators found: looked for {places} in the folders above {self.path}; "
             "keep the file in a Paddle checkout"

@@ -35,6 +35,12 @@ LAYOUTS = (
         "paddle/phi/api/generator",
     ),
     Layout(
+        Era.OF_2023,
+        "paddle/fluid/operators/generator/parse_op.py",
+        "--op_yaml_path",
+        "paddle/phi/api/yaml/generator",
+    ),
+    Layout(
         Era.OF_2022,
         "paddle/phi/api/yaml/generator/parse_api.py",
         "--api_yaml_path",
@@ -84,7 +90,8 @@ _APIS = {
 def find_checkout(path: Path, files: Files) -> Checkout | None:
     for folder in (*path.parents, *Path(os.path.realpath(path)).parents):
         for layout in LAYOUTS:
-            if files.exists(folder / layout.api_folder / "api_gen.py"):
+            scripts = (folder / layout.api_folder / "api_gen.py", folder / layout.parser)
+            if all(map(files.exists, scripts)):
                 return Checkout(folder, layout)
     return None
 

@@ -12,18 +12,13 @@ from oplens.dialects.paddle_compat.model import Entry
 from oplens.engine.errors import UserError
 from oplens.engine.workspace.workspace import Workspace
 from oplens.paddle.analysis import PaddleAnalysis, twins, with_gradients
-from oplens.paddle.file_sets import Era, file_set
+from oplens.paddle.file_sets import Era, Group, main_pair, usual_set
 from oplens.paddle.operators import Operator
 from oplens_grammar.yaml.document import ListDocument
 from oplens_grammar.yaml.nodes import string
 
-_RUNS = (
-    ("ops.yaml", "backward.yaml", "legacy/ops_exclude.yaml", "legacy/backward_exclude.yaml"),
-    ("legacy/static_ops.yaml", "legacy/static_backward.yaml", None, None),
-    ("fused_ops.yaml", "fused_backward.yaml", None, None),
-)
-# One file of each group whose operators an entry can mean.
-_GROUPS = (*(run[0] for run in _RUNS), "inconsistent/static_ops.yaml")
+_EXCLUSIONS = {Group.DENSE: ("legacy/ops_exclude.yaml", "legacy/backward_exclude.yaml")}
+_GENERATED = (Group.DENSE, Group.STATIC, Group.FUSED)
 
 
 class Side(NamedTuple):
@@ -58,23 +53,26 @@ def relatives_of(entry: Entry, analyses: Collection[PaddleAnalysis]) -> list[Ope
 
 def folder_of(path: Path, era: Era | None, workspace: Workspace) -> Folder:
     root, files = path.parent, workspace.files
+    sets = {group: usual_set(root, group, files) for group in (*_GENERATED, Group.UNVALIDATED)}
     analyses = {}
-    for name in _GROUPS:
-        group = file_set(root / name, False, "", files)
+    for group in sets.values():
         for each in (*group.forward, *group.backward):
             if each != path:
                 with suppress(UserError):  # It is reported when that file is checked.
                     analyses[each] = workspace.read(each, PaddleAnalysis)
 
-    def side(name: str, exclusions: str | None) -> Side:
+    def side(name: str | None, exclusions: str | None) -> Side:
         excluded: frozenset[str] = frozenset()
         if exclusions and files.exists(root / exclusions):
             excluded = _names_in(files.buffer(root / exclusions).text)
-        return Side(analyses.get(root / name), excluded)
+        return Side(analyses.get(root / name) if name else None, excluded)
 
-    runs = _RUNS[:1] if era is Era.OF_2022 else _RUNS
-    is_whole = era is Era.OF_2022 or all(root / name in analyses for name in _GROUPS)
-    return Folder(analyses, [Run(side(a, c), side(b, d)) for a, b, c, d in runs], is_whole)
+    runs = [
+        Run(*map(side, main_pair(group, era), _EXCLUSIONS.get(group, (None, None))))
+        for group in (_GENERATED[:1] if era is Era.OF_2022 else _GENERATED)
+    ]
+    is_whole = era is Era.OF_2022 or all(root / main_pair(g, era)[0] in analyses for g in sets)
+    return Folder(analyses, runs, is_whole)
 
 
 @lru_cache(maxsize=8)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from oplens.engine.lint.findings import Finding, correction, unknown_word
 from oplens.engine.lint.key_faults import misspelling, mistyped_keys, unknown_keys
 from oplens.engine.lint.rules import ERROR, rule
-from oplens.paddle.file_sets import Era
+from oplens.paddle.file_sets import RECENT_ERAS, Era
 from oplens.paddle.keys import KEYS, ONLY_IN_2022
 from oplens.paddle.operators import By, Operator
 from oplens_grammar.paddle.entry import BACKWARD_KEY, FORWARD_KEY
@@ -53,7 +53,7 @@ def unknown_paddle_key(op: Operator) -> Iterator[Finding]:
             finding = Finding(finding.place, message)
         by = By.NOBODY if fault.section.path == "data_transform" else By.RECENT_PARSER
         yield finding.refused_by(by | By.SENSE)
-    if op.role.era is Era.OF_2025 and (pair := op.pair(ONLY_IN_2022)):
+    if op.role.era in RECENT_ERAS and (pair := op.pair(ONLY_IN_2022)):
         message = "only the generators of 2022 know `use_gpudnn`; remove it"
         yield Finding(op.at(pair.key), message).refused_by(By.RECENT_PARSER | By.SENSE)
 

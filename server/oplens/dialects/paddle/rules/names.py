@@ -43,13 +43,15 @@ def unknown_paddle_name(op: Operator) -> Iterator[Finding]:
     """
     inputs, outputs = op.input_names, op.output_names
     optional = inputs if op.role.era is Era.OF_2022 else inputs + outputs
+    # Until late 2024, `local_shape` named the attribute that gives the shape.
+    shapes = [each.name.text for each in op.signature.attributes if "shape" in each.name.text]
     for path, known, noun, by in (
         ("optional", optional, "a tensor of this operator", By.PARSER),
         ("intermediate", outputs, "an output", By.PARSER),
         ("no_need_buffer", inputs, "a tensor argument", By.PARSER),
         ("data_transform.skip_transform", inputs, "a tensor argument", By.RECENT_PARSER),
         ("data_transform.support_trans_dtype", inputs, "a tensor argument", By.RECENT_PARSER),
-        ("infer_meta.local_shape", outputs, "an output", By.API),
+        ("infer_meta.local_shape", outputs + shapes, "an output", By.API),
     ):
         for finding in strangers(op, op.names(path), known, noun):
             yield finding.refused_by(by | By.SENSE)

@@ -45,7 +45,7 @@ def missing_compat_name(entry: Entry) -> Iterator[Finding]:
 def malformed_extra_attribute(entry: Entry) -> Iterator[Finding]:
     """An extra attribute is not `type name = default`, or has a type that is not supported.
 
-    The generator of 2022 cannot read `int64_t` here. A default ends at its first space.
+    A default ends at its first space.
 
     Bad:
         - op : glow
@@ -58,16 +58,15 @@ def malformed_extra_attribute(entry: Entry) -> Iterator[Finding]:
           extra :
             attrs : [bool use_lamp = false]
     """
-    types = [each for each in EXTRA_TYPES if entry.is_recent or "int64_t" not in each]
     for item in members_of(entry.value("extra.attrs")):
         text = string(item)
         found = _ATTRIBUTE.search(text.value) if text else None
         if text is None or found is None:
             yield Finding(entry.at(item), "write `type name = default`")
-        elif found[1] not in types:
+        elif found[1] not in EXTRA_TYPES:
             place = Place(entry.block, text.locate(Span(*found.span(1))))
             fault = f"an extra attribute cannot have the type {quoted(found[1])}"
-            yield unknown_word(place, found[1], fault, types, f"use {one_of(types)}")
+            yield unknown_word(place, found[1], fault, EXTRA_TYPES, f"use {one_of(EXTRA_TYPES)}")
         elif text.value[found.end() :].strip():
             default = quoted(found[2])
             message = f"the generator stops at the space, and takes {default} as the default"
