@@ -62,7 +62,7 @@ def kernel_definition(schema: Schema, signature: Signature) -> stubs.Definition:
     if results := [_result(schema, each) for each in schema.returns]:
         value = results[0] if len(results) == 1 else f"{{{', '.join(results)}}}"
         body.append(f"  return {value};")
-    return stubs.Definition(_shortened(signature), tuple(body), (schema.text,))
+    return stubs.Definition(signature, tuple(body), (schema.text,))
 
 
 def kernel_source(definitions: Sequence[stubs.Definition]) -> stubs.Source:
@@ -116,20 +116,6 @@ def _return_type(type_: str, reference: str) -> str:
     if type_.endswith("?") or reference or list_size(type_):
         raise NoCppTypeError(f"an ExecuTorch kernel cannot return this {quoted(type_)}")
     return f"::std::vector<{_return_type(element(type_), '')}>"
-
-
-def _shortened(signature: Signature) -> Signature:
-    """Inside the runtime's namespace its types need no prefix, unless a name hides one."""
-    names = (signature.name, *(each.name for each in signature.parameters))
-    if signature.scope != f"{_RUNTIME}::native" or any(name[:1].isupper() for name in names):
-        return signature
-    prefix = f"{_RUNTIME}::"
-    parameters = (
-        each._replace(type=each.type.replace(prefix, "")) for each in signature.parameters
-    )
-    return signature._replace(
-        returns=signature.returns.replace(prefix, ""), parameters=tuple(parameters)
-    )
 
 
 def _result(schema: Schema, returned: Argument) -> str:

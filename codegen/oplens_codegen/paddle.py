@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from oplens_codegen.stubs import call_lines
 from oplens_grammar.paddle.entry import PaddleEntry
 from oplens_grammar.paddle.fields import Parameter
 
@@ -79,7 +80,4 @@ def _backward(entry: PaddleEntry) -> str:
 
 
 def _declaration(returns: str, name: str, parameters: list[str]) -> str:
-    line = f"{returns} {name}({', '.join(parameters)});"
-    if len(line) <= _WIDTH:
-        return line
-    return f"{returns} {name}(\n    " + ",\n    ".join(parameters) + ");"
+    return "\n".join(call_lines(f"{returns} {name}", parameters, ";", width=_WIDTH))

@@ -34,7 +34,7 @@ def infer_meta_declaration(signature: Signature) -> Source:
     """Raises NotCppError, as do the others."""
     signature = _with_usable_names(signature)
     parameters = list(map(str, signature.parameters))
-    lines = call_lines(f"void {signature.name}", parameters, ";", "    ")
+    lines = call_lines(f"void {signature.name}", parameters, ";")
     declaration = Definition(signature, (), verbatim=tuple(lines))
     return checked_source(_includes(_type_headers(signature)), [declaration], [])
 
@@ -60,7 +60,7 @@ def registration(kernel: str, signature: Signature, header: str | None = None) -
         Signature("", "", macro, ()),
         (),
         macro=f"{macro}({', '.join(arguments)})",
-        verbatim=tuple(call_lines(macro, arguments, " {}", "    ")),
+        verbatim=tuple(call_lines(macro, arguments, " {}")),
     )
     return Source(_includes(filter(None, (*_KERNEL_HEADERS, header))), [definition], [])
 

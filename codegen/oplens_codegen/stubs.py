@@ -12,9 +12,8 @@ from oplens_grammar.cpp.keywords import CPP_KEYWORDS
 from oplens_grammar.tokens import quoted
 
 PER_OPERATOR = "AT_PER_OPERATOR_HEADERS"
-_WIDTH = 80
 _HEADER = re.compile(r"[\w/]+\.h", re.ASCII)
-_NAME_IN_AT = re.compile(r"\bat::(\w+)")
+_TYPE_IN_FRAMEWORK = re.compile(r"\b((?:at|torch::executor)::)(\w+)")
 # The generated headers only declare these types, and a definition needs them complete.
 _TYPE_HEADERS = {
     "at::Generator": "ATen/core/Generator.h",
@@ -177,26 +176,31 @@ def _lines(definition: Definition) -> Iterator[str]:
     signature = definition.signature
     names = [each.name for each in signature.parameters]
     hiding = {signature.name, *names}
-    is_in_at = definition.namespace.startswith("at::")
+
+    def shortened(found: re.Match[str]) -> str:
+        """Inside its own namespace a type needs no prefix, unless a name hides it."""
+        is_in_sight = definition.namespace.startswith(found[1]) and found[2] not in hiding
+        return found[2] if is_in_sight else found[0]
 
     def spelt(type_: str) -> str:
-        if is_in_at:
-            type_ = _NAME_IN_AT.sub(lambda found: found[0 if found[1] in hiding else 1], type_)
+        type_ = _TYPE_IN_FRAMEWORK.sub(shortened, type_)
         return type_.replace("::std::", "std::").replace(" &", "&").replace(",", ", ")
 
     yield from map(_comment, definition.comments)
     head = definition.macro or f"{definition.prefix}{spelt(signature.returns)} {definition.name}"
     parameters = [f"{spelt(each.type)} {each.name}" for each in signature.parameters]
-    yield from call_lines(head, parameters, " {", "    ")
+    yield from call_lines(head, parameters, " {")
     # Keeps -Wunused-parameter quiet without touching the signature.
     yield from (f"  (void){name};" for name in names)
     yield from definition.body
     yield "}"
 
 
-def call_lines(head: str, arguments: Sequence[str], tail: str, indent: str) -> list[str]:
+def call_lines(
+    head: str, arguments: Sequence[str], tail: str, indent: str = "    ", width: int = 80
+) -> list[str]:
     line = f"{head}({', '.join(arguments)}){tail}"
-    if len(line.rpartition("\n")[2]) <= _WIDTH or not arguments:
+    if len(line.rpartition("\n")[2]) <= width or not arguments:
         return [line]
     *others, last = arguments
     return [f"{head}(", *(f"{indent}{each}," for each in others), f"{indent}{last}){tail}"]

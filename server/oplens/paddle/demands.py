@@ -16,7 +16,6 @@ from oplens_codegen.paddle_signatures import (
     kernel_signature,
 )
 from oplens_codegen.signatures import Parameter, Signature
-from oplens_grammar.cpp.scanner import UNKNOWN
 from oplens_grammar.tokens import Word
 
 _CONTEXTS = (
@@ -90,14 +89,6 @@ def demands_of(op: Operator) -> list[Demand]:
 def is_named_after(infer_meta: str, operator: str) -> bool:
     """As `SoftGlowInferMeta` is after `soft_glow`."""
     return infer_meta.lower() == operator.replace("_", "").lower() + "infermeta"
-
-
-def signature_of(function: Function) -> Signature:
-    """What a function declares, to compare another with."""
-    header = function.header
-    parameters = tuple(Parameter(each.written, each.name) for each in header.parameters or ())
-    scope = "" if UNKNOWN in header.scope else header.scope.removeprefix("::")
-    return Signature(header.written_returns, scope, function.definition.name, parameters)
 
 
 @lru_cache(maxsize=512)

@@ -190,3 +190,11 @@ def test_pytorchs_own_file_is_compared_only_with_its_folder(tmp_path, sign, foun
     diagnostics = Host(DIALECTS).check(tmp_path / "test/lamp/functions.yaml").diagnostics
     assert sum("glow_out" in each.message for each in diagnostics) == 1
     assert sum("it lacks" in each.message for each in diagnostics) == 1 + found
+
+
+def test_an_entry_follows_the_others_that_come_to_share_its_kernel(check):
+    fitting = entry(head="func: lamp::fade.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)")
+    check({YAML: entry(), CPP: inside(function(CONTEXT + STALE))})
+    for other, has_fix in [(fitting, False), ("", True)]:
+        (found,) = check({YAML: entry() + other})
+        assert bool(found.fixes) == has_fix

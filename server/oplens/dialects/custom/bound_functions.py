@@ -93,9 +93,7 @@ def _only_function(
         return None
     if len(functions) == 1:
         return functions[0]
-    header = functions[0].header
-    parameters = tuple(Parameter(each.written, each.name) for each in header.parameters or ())
-    first = Signature(header.written_returns, "", name, parameters)
+    first = functions[0].signature()
     return None if any(comparison.mismatch(each, [first]) for each in functions) else functions[0]
 
 

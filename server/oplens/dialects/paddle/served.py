@@ -15,10 +15,12 @@ from oplens.engine.sources.index import Definition
 from oplens.engine.sources.missing import missing_finding
 from oplens.engine.sources.rewriting import expected, mismatch_finding, rewrite
 from oplens.engine.spelling import closest, is_slip
-from oplens.paddle.demands import PADDLE_TYPES, Demand, demands_of, is_named_after, signature_of
+from oplens.paddle.demands import PADDLE_TYPES, Demand, demands_of, is_named_after
 from oplens.paddle.file_sets import Group
 from oplens.paddle.operators import By, Operator
 from oplens.paddle.sources import PaddleSources
+from oplens_codegen.signatures import Signature
+from oplens_grammar.cpp.scanner import UNKNOWN
 from oplens_grammar.tokens import quoted
 
 _AS_DECLARED = replace(PADDLE_TYPES, origin="its declaration")
@@ -169,8 +171,8 @@ class Served:
             return []
         return Comparison(sources.index, _AS_DECLARED).mismatches(
             candidates,
-            [signature_of(declared)],
-            lambda: map(signature_of, sources.declarations(name)),
+            [_in_its_namespace(declared)],
+            lambda: map(_in_its_namespace, sources.declarations(name)),
         )
 
     def _kernel_mismatches(self, demand: Demand) -> list[Mismatch]:
@@ -200,12 +202,8 @@ class Served:
         blamed = [each.function for each in mismatches]
         if not finding.repairs or any(each.definition.through for each in blamed):
             return finding._replace(repairs=())
-        comparison, forms = self._sources.comparison, list(map(signature_of, blamed))
-        twins = [
-            each
-            for each in self._sources.functions(demand)
-            if not comparison.mismatch(each, [form._replace(scope="") for form in forms])
-        ]
+        comparison, forms = self._sources.comparison, [each.signature() for each in blamed]
+        twins = [it for it in self._sources.functions(demand) if not comparison.mismatch(it, forms)]
         functions = (*blamed, *twins)
         edits = (edit for each in functions for edit in rewrite(each, demand.form_for(each)))
         repair = finding.repairs[0]._replace(
@@ -213,6 +211,11 @@ class Served:
             expects=tuple(text for each in functions for text in expected(each)),
         )
         return finding._replace(repairs=(repair,))
+
+
+def _in_its_namespace(function: Function) -> Signature:
+    scope = function.header.scope.removeprefix("::")
+    return function.signature()._replace(scope="" if UNKNOWN in scope else scope)
 
 
 def _pointers(functions: Sequence[Function], note: str) -> tuple[tuple[Location, str], ...]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from oplens.engine.sources.index import CppIndex, Definition
 from oplens.engine.sources.type_identity import Types, Vocabulary
+from oplens_codegen import signatures
 from oplens_codegen.signatures import Signature
 from oplens_grammar.cpp.headers import Branch, Header, Parameter
 from oplens_grammar.cpp.scanner import ANONYMOUS, UNKNOWN
@@ -26,6 +27,12 @@ class Function(NamedTuple):
 
     def takes(self, parameter: Parameter, wanted: str) -> bool:
         return self.types.may_be(parameter.type, wanted)
+
+    def signature(self) -> Signature:
+        """What it declares, in any namespace, to compare another with."""
+        written = self.header.parameters or ()
+        parameters = tuple(signatures.Parameter(each.written, each.name) for each in written)
+        return Signature(self.header.written_returns, "", self.definition.name, parameters)
 
 
 class Mismatch(NamedTuple):

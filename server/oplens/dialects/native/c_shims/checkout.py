@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 from oplens.engine.lint.diagnostics import Location
 from oplens.engine.workspace.digests import digest
 from oplens.engine.workspace.files import Files
+from oplens.pytorch.kernels.roots import checkout_top
 from oplens.pytorch.profiles.model import Profile
 from oplens.pytorch.profiles.source import Module, Unreadable
+from oplens.pytorch.recognition import NATIVE_FILE
 from oplens_grammar.text import Span
 
 LISTS = "torchgen/aoti/fallback_ops.py"
@@ -21,7 +23,6 @@ HEADERS = "torch/csrc/inductor/aoti_torch/generated"
 ANY_DEVICE = "aten"
 """Stands for a device in the header whose functions go through the dispatcher."""
 
-_NATIVE = ("aten", "src", "ATen", "native", "native_functions.yaml")
 _GENERATOR, _MAIN, _VERSION = "torchgen/gen_aoti_c_shim.py", "torchgen/gen.py", "version.txt"
 _DEVICES = ("CPU", "CUDA", "MPS", "XPU", ANY_DEVICE)
 _DECLARATION = re.compile(
@@ -116,9 +117,8 @@ def shims_for(path: Path, profile: Profile, files: Files) -> Shims | None:
 
 
 def _checkout_of(path: Path, files: Files) -> Path | None:
-    natives = (each for each in files.spellings(path) if each.parts[-len(_NATIVE) :] == _NATIVE)
-    roots = (each.parents[len(_NATIVE) - 1] for each in natives)
-    return next((root for root in roots if files.exists(root / LISTS)), None)
+    roots = (checkout_top(each) for each in files.spellings(path) if each.name == NATIVE_FILE)
+    return next((root for root in roots if root and files.exists(root / LISTS)), None)
 
 
 @lru_cache(maxsize=4)
