@@ -118,3 +118,8 @@ async def test_the_log_reaches_the_editor(editor):
     await editor.settle()
     (record,) = editor.client.log_messages
     assert (record.type.name, "didOpen" in record.message) == ("Warning", True)
+
+
+async def test_a_rule_is_explained(editor):
+    assert (await editor.command("oplens.explainRule", "NF001")).startswith("# NF001 unknown-key")
+    assert await editor.command("oplens.explainRule", "NF000") is None
