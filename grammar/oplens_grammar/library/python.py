@@ -316,14 +316,15 @@ class _File:
         source, statement = self._source, self._source.statement_at(brace)
         head = _ROW_NAME.search(source.text, max(brace - 250, 0), brace)
         end = source.call_end(brace, statement)
-        row = head and end and source.parsed(Span(head.start(), end), "{", "}")
-        if not row or not isinstance(row[0], ast.Expr) or not isinstance(row[0].value, ast.Dict):
+        if not head or not end:
             return
-        (name,), (kernels,) = row[0].value.keys, row[0].value.values
-        if not name or not isinstance(kernels, ast.Dict):
-            return
-        found = self._named(IMPL, None, Expression(name, row[1], statement))
-        for key, kernel in zip(kernels.keys, kernels.values, strict=True):
+        match source.parsed(Span(head.start(), end), "{", "}"):
+            case ast.Expr(ast.Dict([ast.expr() as name], [ast.Dict(keys, kernels)])), positions:
+                row = Expression(name, positions, statement)
+            case _:
+                return
+        found = self._named(IMPL, None, row)
+        for key, kernel in zip(keys, kernels, strict=True):
             if isinstance(key, ast.Constant) and re.fullmatch(DISPATCH_KEYS, str(key.value)):
-                function = function_of(source, Expression(kernel, row[1], statement))
+                function = function_of(source, row.part(kernel))
                 yield found._replace(dispatch_key=str(key.value), function=function)

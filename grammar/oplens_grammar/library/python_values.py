@@ -68,20 +68,18 @@ def _literal_pieces(text: str, span: Span) -> Iterator[Piece]:
 
 
 def _formatted(source: Source, expression: Expression, node: ast.JoinedStr, depth: int) -> str:
+    # Half the depth, since each level multiplies the work by its count of fields.
+    is_followed = depth <= _MOST_DEPTH // 2 and len(node.values) < 16
     parts = []
     for part in node.values:
-        value = None
-        if isinstance(part, ast.Constant):
-            parts.append(str(part.value))
-            continue
-        is_plain = isinstance(part, ast.FormattedValue) and not part.format_spec
-        if isinstance(part, ast.FormattedValue) and is_plain and part.conversion < 0:
-            value = source.value(expression.part(part.value))
-        # Half the depth, since each level multiplies the work by its count of fields.
-        is_followed = value and depth <= _MOST_DEPTH // 2 and len(node.values) < 16
-        parts.append(
-            joined(_pieces(source, value, depth + 1)).text if is_followed and value else HOLE
-        )
+        match part:
+            case ast.Constant(text):
+                parts.append(str(text))
+            case ast.FormattedValue(field, -1, None) if is_followed:
+                value = source.value(expression.part(field))
+                parts.append(joined(_pieces(source, value, depth + 1)).text if value else HOLE)
+            case _:
+                parts.append(HOLE)
     return "".join(parts)
 
 

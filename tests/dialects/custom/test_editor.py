@@ -96,7 +96,7 @@ def test_colours_stay_inside_the_quotes(at_cursor):
     features, text, _ = at_cursor("halo.cpp", f'TORCH_LIBRARY(halo, m) {{ m.def("{schema}"); }}')
     found = [f"{text[slice(*each.span)]}:{each.kind}" for each in features.tokens(Span(0, 0))]
     assert " ".join(found) == (
-        "halo:namespace ring.out:function Tensor:type (a!):modifier []:type a:parameter "
+        "halo:namespace ring.out:function Tensor:type a!:modifier []:type a:parameter "
         "Ten:type sor:type !:modifier b:parameter *:operator str:type s:parameter "
         '\\":string x:string \\":string int:type n:parameter 2:number ->:operator'
     )

@@ -17,7 +17,6 @@ from oplens.engine.lint.findings import WHOLE_FILE, Finding, Place, correction
 from oplens.engine.sources.readers import Reader, SourceIndex
 from oplens.engine.spelling import closest, is_slip
 from oplens.pytorch.library.index import CPP, PYTHON, Library, Site
-from oplens.pytorch.library.project import root_around
 from oplens_grammar.library.literals import HOLE
 from oplens_grammar.library.registration import DEF, FAKE, IMPL, Registration
 from oplens_grammar.tokens import quoted
@@ -59,13 +58,11 @@ def kernels_in(subject: Subject) -> list[Registration]:
 def sites_of(registration: Registration, subject: Subject, kind: str) -> list[Site]:
     """The registrations of one kind for the same operator: the nearest, if some are nearer."""
     path, namespace = subject.file.path, registration.namespace
-    if len(in_file := subject.by_name.get(registration.name, ())) > _MOST_OF_ONE_NAME:
+    if len(subject.by_name.get(registration.name, ())) > _MOST_OF_ONE_NAME:
         return []
-    named = [Site(path, each) for each in in_file]
-    named += subject.elsewhere(registration.name, kind)
     named = [
         each
-        for each in named
+        for each in subject.sites_named(registration.name)
         if each.registration.kind == kind and each.registration.overload == registration.overload
     ]
     same = [each for each in named if each.registration.namespace == namespace]
@@ -103,7 +100,8 @@ def undefined_operators(subject: Subject) -> Iterator[Finding]:
 class _Namespace:
     def __init__(self, name: str, subject: Subject) -> None:
         self._name, self._subject, self._file = name, subject, subject.file
-        self._root = root_around(self._file.path, self._file.workspace)
+        self._root = subject.root
+        # Not the subject's, so that the indexes are recorded as asked for.
         self._library = Library(self._file.workspace.sources, [self._root])
         self._own = [each for each in subject.registrations if each.kind == DEF]
         self._defined_here = {
@@ -132,12 +130,10 @@ class _Namespace:
     def _may_be_defined(self, kernel: Registration) -> bool:
         if kernel.full_name in self._defined:
             return True
-        named = [each.registration for each in self._library.named(kernel.name)]
-        named += self._subject.by_name.get(kernel.name, ())
-        definitions = [each for each in named if each.kind == DEF] + self._computed
+        named = [each for _, each in self._subject.sites_named(kernel.name) if each.kind == DEF]
         return any(
             _may_share_namespace(each, kernel) and _may_be_named(each, kernel.full_name)
-            for each in definitions
+            for each in named + self._computed
         )
 
     @cached_property
@@ -177,13 +173,10 @@ class _Namespace:
         probe = rf"""attr\([^()]{{0,200}},\s*["']{re.escape(kernel.name)}["']"""
         return bool(re.search(probe, self._file.analysis.buffer.text))
 
-    def _sites_named(self, name: str) -> set[Site]:
-        own = (Site(self._file.path, each) for each in self._subject.by_name.get(name, ()))
-        return {*own, *self._library.named(name)}
-
     def _is_handed_on(self, kernel: Registration) -> bool:
         """Whether a call that was not read as a registration is given the name."""
-        read = {(str(path), each.span.start) for path, each in self._sites_named(kernel.name)}
+        sites = self._subject.sites_named(kernel.name)
+        read = {(str(path), each.span.start) for path, each in sites}
         index = self._file.workspace.sources.read_about(kernel.name, _Handed, [self._root])
         own = {str(self._file.path): _Handed.reader.of_text(self._file.analysis.buffer.text) or ()}
         return any(
@@ -196,7 +189,7 @@ class _Namespace:
     def _may_be_defined_unread(self, kernel: Registration) -> bool:
         """Whether the name also stands where a definition that was not understood may take it."""
         name, own = re.escape(kernel.name), self._file.path
-        read = {(path, each.span) for path, each in self._sites_named(kernel.name)}
+        read = {(path, each.span) for path, each in self._subject.sites_named(kernel.name)}
         # A computed definition may take it from any string, a function or a macro's argument.
         spelt = rf"""["']\s*(?:[^\s"']{{0,99}}::)?{name}\s*[.("']|def {name}\(|[A-Z]\(\s*{name},"""
         computing = self._library.computed()

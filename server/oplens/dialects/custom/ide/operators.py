@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from oplens.dialects.custom.recognition import registrations_in
+from oplens.dialects.custom.subject import Surroundings
 from oplens.engine.ide.features import Reference
 from oplens.engine.ide.pages import Code, Link, Page, Prose
 from oplens.engine.lint.diagnostics import Location
@@ -16,7 +17,7 @@ from oplens.engine.sources.index import CppIndex
 from oplens.engine.sources.visible import Visible
 from oplens.engine.workspace.workspace import Workspace
 from oplens.pytorch.library.imports import python_function
-from oplens.pytorch.library.index import Library, Site
+from oplens.pytorch.library.index import Site
 from oplens.pytorch.library.project import root_around
 from oplens_grammar.library.registration import DEF, FAKE, Registration
 from oplens_grammar.library.schema import Schema
@@ -83,6 +84,7 @@ def role_of(registration: Registration) -> str:
 def gathered(sites: list[Site]) -> list[Operator]:
     """The sites share a name. One whose namespace is not spelt out joins the only likely one."""
     operators: dict[str, Operator] = {}
+    sites = [each for each in sites if not each.registration.is_computed]
     definitions = [each.registration for each in sites if each.registration.kind == DEF]
     for site in sites:
         found = site.registration
@@ -105,13 +107,7 @@ class _ProjectCpp(CppIndex):
     is_awaited = True
 
 
-class Operators:
-    """Those of the project around a path. Made anew for each request."""
-
-    def __init__(self, path: Path, workspace: Workspace, own: Iterable[Registration] = ()) -> None:
-        """`own` are the file's registrations, which may be newer than the index or outside it."""
-        self.path, self.workspace, self._own = path, workspace, list(own)
-
+class Operators(Surroundings):
     @classmethod
     def around(cls, path: Path, workspace: Workspace) -> Operators:
         """The path may be a folder, or a file that does not exist."""
@@ -126,10 +122,6 @@ class Operators:
         return root_around(self.path / "_" if is_folder else self.path, self.workspace)
 
     @cached_property
-    def library(self) -> Library:
-        return Library(self.workspace.sources, [self.root])
-
-    @cached_property
     def all_sites(self) -> list[Site]:
         return self.library.all_sites()
 
@@ -140,13 +132,7 @@ class Operators:
 
     @cached_property
     def own_sites(self) -> list[Site]:
-        found = self.library.resolved(self._own) if self._own else []
-        return [Site(self.path, each) for each in found if not each.is_computed]
-
-    def sites_named(self, name: str) -> list[Site]:
-        own = [each for each in self.own_sites if each.registration.name == name]
-        indexed = (each for each in self.library.named(name) if not own or each.path != self.path)
-        return [*own, *indexed]
+        return [Site(self.path, each) for each in self.registrations if not each.is_computed]
 
     def named(self, name: str) -> list[Operator]:
         return gathered(self.sites_named(name))

@@ -12,9 +12,9 @@ from oplens.engine.ide.features import Completion, Hover, ItemKind, Token
 from oplens.engine.ide.pages import Page
 from oplens.pytorch.ide import glossary
 from oplens.pytorch.ide.signature_cursor import COMMON_TYPES, Place, defaults, place_in
-from oplens.pytorch.ide.signature_tokens import default_tokens, mark_tokens
+from oplens.pytorch.ide.signature_tokens import schema_tokens
 from oplens_grammar.library.registration import Registration
-from oplens_grammar.library.schema import Argument, Schema
+from oplens_grammar.library.schema import Argument
 from oplens_grammar.library.schema_types import BASE_TYPES
 from oplens_grammar.text import Span, match_end
 
@@ -22,7 +22,6 @@ _TYPE = re.compile(r"[\w?\[\]]*")
 _OPEN_ANNOTATION = re.compile(r"Tensor\((\w*!?)")
 _OPEN_DEFAULT = re.compile(r"(\w+)(?:\([^()]*\)|!)?((?:\?|\[\d*\])*)\s+\w+\s*=\s*([\w.\[\]-]*)")
 _DEFAULT = re.compile(r"[\w.\[\]-]*")
-_ANNOTATION = re.compile(r"\([^()]*\)|!")
 _ALIAS = re.compile(r"Tensor\((\w+)(!?)")
 # The rest of the parser's types are those of TorchScript and of older releases.
 _TYPES = [
@@ -36,33 +35,11 @@ def tokens(registration: Registration) -> Iterator[Token]:
     """Each lies within one literal, so the quotes between two keep their colour."""
     if not (string := registration.schema):
         return
-    for token in _schema_tokens(registration.parsed_schema):
+    for token in schema_tokens(registration.parsed_schema):
         if token.span.start < token.span.end:
             start, end = string.in_file(token.span)
             inside = (Span(max(start, first), min(end, last)) for _, first, last in string.pieces)
             yield from (token._replace(span=each) for each in inside if each.start < each.end)
-
-
-def _schema_tokens(schema: Schema) -> Iterator[Token]:
-    if schema.namespace:
-        yield Token(schema.namespace.span, "namespace")
-    yield Token(schema.name_span, "function", is_declaration=True)
-    end = schema.name_span.end
-    for argument in (*schema.arguments, *schema.returns):
-        yield from mark_tokens(schema.text, end, argument.span.start)
-        start, stop = argument.type_span
-        if argument.annotation and (found := _ANNOTATION.search(schema.text, start, stop)):
-            yield Token(Span(start, found.start()), "type")
-            yield Token(Span(*found.span()), "modifier")
-            start = found.end()
-        yield Token(Span(start, stop), "type")
-        if argument.name:
-            yield Token(argument.name_span, "parameter", True, argument.is_write)
-        if argument.default:
-            start, stop = argument.default_span
-            yield from default_tokens(schema.text[start:stop], start)
-        end = argument.span.end
-    yield from mark_tokens(schema.text, end, len(schema.text))
 
 
 def hover(registration: Registration, offset: int) -> Hover | None:
