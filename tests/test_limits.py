@@ -173,6 +173,19 @@ def test_a_line_gets_only_so_many_findings_of_a_rule(tmp_path):
     assert lines == [4] * MOST_OF_A_RULE_ON_A_LINE + [8] * MOST_OF_A_RULE_ON_A_LINE
 
 
+def test_thousands_of_python_methods_and_bindings_are_read(tmp_path):
+    script = r"""
+from oplens_grammar.library import python as library
+from oplens_grammar.uses import python as uses
+
+method = '  def f(self):\n    ops.aten.glow, aten.glow\n    self.lib.define("dim() -> ()")\n'
+text = "aten = torch.ops.aten\n" * 5000 + "class A:\n" + method * 5000
+assert len(uses.read(text)) == len(library.read(text)) == 5000
+"""
+    result = capped(tmp_path, sys.executable, "-c", script)
+    assert result.returncode == 0, result.stderr
+
+
 def test_long_lines_of_cpp_and_compiler_output_are_read(tmp_path):
     script = r"""
 from pathlib import Path

@@ -52,12 +52,16 @@ class Binding(NamedTuple):
     is_parameter: bool = False
 
 
+_Table = dict[str, list[Binding]]
+
+
 class Source:
     def __init__(self, text: str, wanted: Sequence[int] = ()) -> None:
         """Given some offsets, it may leave out the bodies of the functions that hold none."""
         self.text = text
         self.code = code_of(excerpt(text, wanted) if wanted else text)
-        self._bindings: dict[Statement, dict[str, list[Binding]]] = {}
+        self._bindings: dict[Statement, _Table] = {}
+        self._attributes: dict[Statement, _Table] = {}
         self._expressions: dict[Span, Expression | None] = {}
 
     @cached_property
@@ -102,15 +106,16 @@ class Source:
 
     def bindings(self, name: str, statement: Statement) -> tuple[list[Binding], bool]:
         """Those of the nearest scope that has any, and whether that is the statement's own."""
-        own, *outer = [each for each in enclosing(statement.parent or statement) if _is_scope(each)]
-        classes = [each for each in (own, *outer) if each.code.startswith("class")]
-        scopes = [each for each in outer if not each.code.startswith("class")]
-        if "." in name and classes:
-            # An attribute, such as `self.lib`, is set in one method and used in another.
-            scopes = [*filter(_is_scope, classes[0].body), *scopes]
-        for scope in (own, *scopes):
-            if found := self._bindings_in(scope).get(name):
-                return found, scope is own
+        scopes = [each for each in enclosing(statement.parent or statement) if _is_scope(each)]
+        if found := self._bindings_in(scopes[0]).get(name):
+            return found, True
+        for scope in scopes:
+            if not scope.code.startswith("class"):
+                found = self._bindings_in(scope).get(name)
+            elif "." in name:
+                found = self._attributes_in(scope).get(name)
+            if found:
+                return found, False
         return [], False
 
     def binding(self, name: str, statement: Statement) -> Binding | None:
@@ -131,7 +136,14 @@ class Source:
         found = self.binding(dotted(expression.node), expression.statement)
         return self.expression(found.value, found.statement) if found and found.value else None
 
-    def _bindings_in(self, scope: Statement) -> dict[str, list[Binding]]:
+    def _attributes_in(self, owner: Statement) -> _Table:
+        """An attribute, such as `self.lib`, is set in one method and used in another."""
+        if owner not in self._attributes:
+            tables = map(self._bindings_in, filter(_is_scope, reversed(owner.body)))
+            self._attributes[owner] = dict(item for table in tables for item in table.items())
+        return self._attributes[owner]
+
+    def _bindings_in(self, scope: Statement) -> _Table:
         if scope not in self._bindings:
             table = self._bindings[scope] = {}
             if not scope.code.startswith("class"):

@@ -36,6 +36,8 @@ class Names:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._meanings: dict[tuple[str, Statement | None], Meaning] = {}
+        self._values: dict[tuple[str, Statement], str] = {}
+        """By a name and the first statement of its scope that binds it."""
 
     def aliases(self) -> set[str]:
         """The last parts of all paths that may mean the namespace."""
@@ -62,10 +64,11 @@ class Names:
             bindings = source.bindings(head, statement)[0]
             if not bindings:
                 return _IMPORTED if path == "aten" and source.bindings("*", statement)[0] else path
-            values = set(map(self._value, bindings)) - {"None"}
-            if len(values) != 1:
-                return _UNKNOWN
-            path, statement = values.pop() + path[len(head) :], bindings[0].statement
+            key = head, (statement := bindings[0].statement)
+            if key not in self._values:
+                values = set(map(self._value, bindings)) - {"None"}
+                self._values[key] = values.pop() if len(values) == 1 else _UNKNOWN
+            path = self._values[key] + path[len(head) :]
         return path
 
     def _value(self, binding: Binding) -> str:
