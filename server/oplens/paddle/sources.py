@@ -21,7 +21,7 @@ from oplens_grammar.cpp.scanner import ANONYMOUS, UNKNOWN, Scan
 from oplens_grammar.text import Span
 
 # Not phi/core: with the registry's own macros in sight, every registration would be expanded.
-FOLDERS = ("phi/kernels", "phi/infermeta", "phi/api/lib", "fluid/operators")
+FOLDERS = ("phi/kernels", "phi/infermeta", "phi/api/lib", "phi/ops/compat", "fluid/operators")
 REGISTRATIONS = {
     "PD_REGISTER_KERNEL": 3,
     "PD_REGISTER_KERNEL_FOR_ALL_DTYPE": 3,
