@@ -249,3 +249,14 @@ def test_pytorchs_own_backend_needs_the_definition(tmp_path, name, rate, words):
     assert len(found) == bool(words)
     assert all(words in each.message for each in found)
     assert found_in(tmp_path, files) == []
+
+
+def test_overloads_that_macros_make_are_paired_by_their_types(tmp_path):
+    def by_macro(macro, parameters):
+        return f"#define {macro}(NAME) {method(parameters, 'g##NAME')}{macro}(low)\n"
+
+    made = by_macro("PAIRED", f"{PAIR}, int64_t n"), by_macro("ALONE", f"{SELF}, int64_t n")
+    for order in (made, made[::-1]):
+        assert found_in(tmp_path, project("supported: [glow, glow.pair]\n", *order)) == []
+    wrong = project("supported: [glow, glow.pair]\n", made[0], by_macro("ALONE", f"{SELF}, int n"))
+    assert [each.rule.code for each in found_in(tmp_path, wrong)] == ["BK042"]

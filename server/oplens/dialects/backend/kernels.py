@@ -142,7 +142,7 @@ class Kernels:
 
     def _distance(self, pair: tuple[str, Definition]) -> tuple[int, int]:
         """Pairs that agree come first, then those that cannot be compared, then the nearest."""
-        signature, function = self.signature(pair[0]), self.comparison.function(pair[1])
+        signature, function = self.signature(pair[0]), self.comparison.comparable(pair[1])
         if not (signature and function) or function.header.parameters is None:
             return 1, 0
         mismatch = self.comparison.mismatch(function, [signature])

@@ -66,6 +66,11 @@ class Comparison:
         types = self._shared.seen_by(definition, header)
         return Function(definition, header, types)
 
+    def comparable(self, definition: Definition) -> Function | None:
+        """As `function`, and also one that a macro makes, whose spans mean nothing."""
+        made = self.index.made_header(definition) if definition.through else None
+        return self.function(definition, made)
+
     def functions(self, definitions: Iterable[Definition]) -> list[Function]:
         """Those that a macro makes are left out."""
         return list(filter(None, map(self.function, definitions)))
@@ -89,7 +94,7 @@ class Comparison:
             return []
         agreeing, differing = [], []
         for each in candidates:
-            function = self.function(each, self.index.made_header(each) if each.through else None)
+            function = self.comparable(each)
             if mismatch := function and self.mismatch(function, forms):
                 differing.append(mismatch)
             elif len(candidates) == 1 or self.index.branch(each) == ():
