@@ -134,7 +134,7 @@ def is_derivatives_file(path: Path, text: str, files: Files) -> bool:
     if not is_named and "grad" not in text[:SAMPLE]:
         return False
     glance = glance_at(text)
-    if _is_versioned(glance):
+    if _is_versioned(glance) or _is_in_op_plugin(path):
         return False
     if is_named:
         is_placed = path.parent.parts[-2:] in (("tools", "autograd"), ("packaged", "autograd"))
@@ -152,6 +152,8 @@ def doubt_about_derivatives(path: Path, text: str) -> Doubt | None:
         return Doubt("it has no `name` with a signature", True) if is_placed else None
     if wrapper := glance.wrapper_of("name"):
         return wrapped_in(wrapper)
+    if _is_in_op_plugin(path):
+        return Doubt("it lies in op_plugin/config, so Ascend's generator reads it")
     return Doubt("its entries have a `version`, so another generator reads it")
 
 
@@ -171,6 +173,11 @@ def _is_versioned(glance: Glance) -> bool:
         return False
     keys = glance.keys
     return "all_version" in keys or (keys["version"] > 1 and 2 * keys["version"] > keys["name"])
+
+
+def _is_in_op_plugin(path: Path) -> bool:
+    """Before its entries had versions, Ascend kept a folder for each release."""
+    return path.parts[-4:-2] == ("op_plugin", "config")
 
 
 def is_backend_file(path: Path, text: str) -> bool:

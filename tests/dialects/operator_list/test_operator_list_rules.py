@@ -105,6 +105,18 @@ def test_a_project_for_another_release_is_told_so_and_only_slips_are_reported(tm
         assert [each["code"] for each in json.loads(result.stdout)] == expected
 
 
+def test_a_folder_for_one_release_holds_the_vendors_own_files(tmp_path):
+    formulas = "- name: lamp_glow(Tensor self) -> Tensor\n  self: grad\n"
+    files = {"op_plugin_functions.yaml": section("official", DRIFTED), "derivatives.yaml": formulas}
+    write(tmp_path, {"native_functions.yaml": NATIVE})
+    for folder, expected in (("v2r13", ["OL004"]), ("v2r1", ["OL005"])):
+        write(tmp_path / "op_plugin/config" / folder, files)
+        words = "--torch-version=2.13", "--aten=native_functions.yaml", "--format=json"
+        result = oplens(tmp_path, "check", *words, f"op_plugin/config/{folder}")
+        assert [each["code"] for each in json.loads(result.stdout)] == expected
+        assert "Ascend's generator reads it" in result.stderr
+
+
 @needs_shared
 @pytest.mark.parametrize(
     ("variable", "folder", "release", "expected"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from oplens.dialects.operator_list import rules
@@ -34,8 +35,14 @@ class OperatorListDialect(DependentDialect[OperatorList]):
     def project_findings(self, file: File[OperatorList]) -> list[Found]:
         path, files = file.path, file.workspace.files
         native = operators_for(path, file.workspace)
-        pin = files.derived(("pin", path), lambda: pin_for(path, files))
+        pin = files.derived(("pin", path), lambda: _folder_pin(path) or pin_for(path, files))
         return _findings(file.analysis, native[1] if native else None, pin)
+
+
+def _folder_pin(path: Path) -> Pin | None:
+    """Ascend once kept the list for PyTorch 2.1 in a folder `v2r1`."""
+    found = re.fullmatch(r"v([0-9]{1,4})r([0-9]{1,4})", path.parent.name)
+    return Pin(f"{found[1]}.{found[2]}", path) if found else None
 
 
 @derived
