@@ -13,6 +13,7 @@ from oplens.engine.sources.compared import Compared
 from oplens.engine.sources.comparison import Comparison, Function
 from oplens.engine.sources.index import CppIndex, Definition, MacroCall
 from oplens.engine.sources.readers import Facts, Reader, SourceIndex
+from oplens.engine.workspace.derived import derived
 from oplens.engine.workspace.workspace import Workspace
 from oplens.paddle.demands import PADDLE_TYPES, Demand
 from oplens.paddle.file_sets import phi_folder
@@ -89,7 +90,6 @@ class PaddleSources:
         self.lookup: CppIndex | Compared[Any] = index
         self.asked: set[str] = set()
         """The names whose declarations were looked up. A search in vain rests on all names."""
-        self._whole = self
         self._reached: dict[tuple[str, ...], set[Path]] = {}
 
     def through(self, compared: Compared[Any]) -> PaddleSources:
@@ -111,25 +111,29 @@ class PaddleSources:
     @property
     def kernel_names(self) -> list[str]:
         """Sorted."""
-        return self._whole._kernel_names
+        return _kernel_names(self.index)
 
     @property
     def infer_meta_names(self) -> frozenset[str]:
         """As entries write them, such as `sparse::GlowInferMeta`."""
-        return self._whole._infer_meta_names
+        return _infer_meta_names(self.index)
+
+    def serving(self, demand: Demand) -> list[Definition]:
+        if not demand.is_kernel:
+            return self.definitions(demand.signature.qualified_name)
+        calls = self.registrations(demand.word.text)
+        return [each for call in calls for each in self.registered(call)]
 
     def functions(self, demand: Demand) -> list[Function]:
         """The definitions that serve a demand, then their declarations in headers.
 
         Those that a macro makes are left out.
         """
+        names = {demand.signature.qualified_name: None}
         if demand.is_kernel:
             calls = self.registrations(demand.word.text)
             names = dict.fromkeys(filter(None, map(registered_function, calls)))
-            definitions = [each for call in calls for each in self.registered(call)]
-        else:
-            names = {demand.signature.qualified_name: None}
-            definitions = self.definitions(demand.signature.qualified_name)
+        definitions = self.serving(demand)
         found = self.comparison.functions(definitions)
         declared = [each for name in names for each in self.declarations(name)]
         found += _own_declarations(declared, definitions) if demand.is_kernel else declared
@@ -150,7 +154,7 @@ class PaddleSources:
         self.asked.add(EVERYTHING)
         return any(
             kernel == first or (macro.startswith("PD_") and kernel.startswith(f"{first}_"))
-            for macro, first in self._whole._other_registrations
+            for macro, first in _other_registrations(self.index)
         )
 
     def might_define(self, name: str) -> bool:
@@ -207,33 +211,34 @@ class PaddleSources:
         )
         return [each for each in found if each]
 
-    @cached_property
-    def _kernel_names(self) -> list[str]:
-        names = {call.arguments[0] for call in self.registrations(None)}
-        return sorted(filter(str.isidentifier, names))
 
-    @cached_property
-    def _infer_meta_names(self) -> frozenset[str]:
-        return frozenset(
-            f"{header.scope}::{name}".removeprefix("::phi::")
-            for name in self.index.names()
-            if "InferMeta" in name
-            for header in map(self.index.header, self.index.definitions(name))
-            if header and not header.is_local and f"{header.scope}::".startswith("::phi::")
-        )
+@derived
+def _kernel_names(index: CppIndex) -> list[str]:
+    names = {call.arguments[0] for macro in REGISTRATIONS for call in index.calls(macro)}
+    return sorted(filter(str.isidentifier, names))
 
-    @cached_property
-    def _other_registrations(self) -> set[tuple[str, str]]:
-        """The macros from outside the sources that may register kernels, with first arguments."""
-        macros = {
-            call[0] for facts in self.index.facts.values() for call in Scan._make(facts).calls
-        }
-        return {
-            (macro, call.arguments[0])
-            for macro in macros - REGISTRATIONS.keys()
-            if _REGISTERS.search(macro) and not self.index.has_macro(macro)
-            for call in self.index.calls(macro)
-        }
+
+@derived
+def _infer_meta_names(index: CppIndex) -> frozenset[str]:
+    return frozenset(
+        f"{header.scope}::{name}".removeprefix("::phi::")
+        for name in index.names()
+        if "InferMeta" in name
+        for header in map(index.header, index.definitions(name))
+        if header and not header.is_local and f"{header.scope}::".startswith("::phi::")
+    )
+
+
+@derived
+def _other_registrations(index: CppIndex) -> set[tuple[str, str]]:
+    """The macros from outside the sources that may register kernels, with first arguments."""
+    macros = {call[0] for facts in index.facts.values() for call in Scan._make(facts).calls}
+    return {
+        (macro, call.arguments[0])
+        for macro in macros - REGISTRATIONS.keys()
+        if _REGISTERS.search(macro) and not index.has_macro(macro)
+        for call in index.calls(macro)
+    }
 
 
 def paddle_sources(root: Path, workspace: Workspace) -> PaddleSources | None:

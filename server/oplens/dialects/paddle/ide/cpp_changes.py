@@ -10,12 +10,11 @@ from oplens.dialects.paddle.ide.argument_changes import Changes
 from oplens.engine.edit.signature_change import carried_to_cpp
 from oplens.engine.ide.features import Left, Renaming
 from oplens.engine.sources.comparison import Function, Mismatch, distance, first_choice
-from oplens.engine.sources.index import Definition
 from oplens.paddle.demands import Demand
 from oplens.paddle.file_sets import Group
 from oplens.paddle.ide.namespace import Namespace
 from oplens.paddle.operators import Operator
-from oplens.paddle.sources import PaddleSources, registered_function
+from oplens.paddle.sources import registered_function
 from oplens_codegen.signatures import Signature
 
 SHARED = "other operators share this function, so it keeps its parameters"
@@ -66,7 +65,7 @@ class CppChanges:
         # The old static graphs reach the C++ through argument mappings, many of them handwritten.
         if sources is None or op.role.group is Group.STATIC:
             return
-        definitions = _definitions(sources, after)
+        definitions = sorted(set(sources.serving(after)), key=lambda each: each.location)
         if self.is_shared(op, after):
             if definitions and not self.all_fit([after]):
                 self._left.append(Left(self._space.locate(op, before.word), SHARED))
@@ -78,7 +77,7 @@ class CppChanges:
             context = orders[0][: int(before.is_kernel)]
             without_new = [name for name in orders[0] if name not in changes.new_names]
             orders = [without_new, [*context, *old_names, *op.output_names]]
-        functions = filter(None, map(sources.comparison.function, definitions))
+        functions = sources.comparison.functions(definitions)
         for _, overloads in groupby(functions, lambda each: each.definition.path):
             found = [
                 sources.comparison.mismatch(each, [_form(each, after, changes, orders)])
@@ -115,15 +114,6 @@ class CppChanges:
         calls = self._sources.registrations(None) if self._sources else []
         own = {registered_function(each) for each in calls if each.arguments[0] == kernel} - {None}
         return {kernel, *(each.arguments[0] for each in calls if registered_function(each) in own)}
-
-
-def _definitions(sources: PaddleSources, demand: Demand) -> list[Definition]:
-    if demand.is_kernel:
-        calls = sources.registrations(demand.word.text)
-        found = [each for call in calls for each in sources.registered(call)]
-    else:
-        found = sources.definitions(demand.signature.qualified_name)
-    return sorted(set(found), key=lambda each: (each.path, each.span))
 
 
 def _form(
