@@ -60,7 +60,7 @@ def registrations(text: str) -> list[Registration]:
         each._replace(language="cpp", is_guarded=branches.guards(each.span.start))
         for each in sorted(_File(code).registrations(), key=lambda each: each.span)
         # Without a library, only a macro that wraps `impl` is of use.
-        if has_library or (each.within and each.kind == IMPL)
+        if has_library or (each.within and each.kind in (IMPL, MACRO))
         if not branches.is_dead(each.span.start)
     ]
 
@@ -142,7 +142,9 @@ class _File:
                 continue
             library = item_at(self._libraries, call.start())
             macro = item_at(self._macros, call.start())
-            if call["callee"]:
+            if call["callee"] and macro and not library and self._is_given_library(call, macro):
+                found = [_unread(call, None)]
+            elif call["callee"]:
                 found, read_to = self._through_callee(call, library)
             elif call["receiver"] == library.variable if library else macro:
                 found, read_to = self._chain(call["method"], call.end(), library)
@@ -182,10 +184,14 @@ class _File:
         if not library or not library.may_define:
             return [], 0
         if is_macro or library.variable in (code[start:stop] for start, stop in arguments):
-            span = Span(*call.span("callee"))
-            unknown = named(MACRO, library.namespace, joined([(HOLE, *span)]), span)
-            return [unknown._replace(via=callee)], 0
+            return [_unread(call, library.namespace)], 0
         return [], 0
+
+    def _is_given_library(self, call: re.Match[str], macro: Macro) -> bool:
+        """Whether an argument is the variable that the macro registers with."""
+        code = self._code
+        receivers = {each["receiver"] for each in _CALL.finditer(code, *macro.body)}
+        return any(code[a:b] in receivers for a, b in written_arguments(code, call.end())[0])
 
     def _registration(
         self, kind: str, arguments: list[Span], library: _Library | None
@@ -203,6 +209,12 @@ class _File:
         if _NAME_ONLY.fullmatch(string.text) and (arguments[1:] or kind == MACRO):
             return found._replace(is_inferred=kind == DEF)
         return found._replace(schema=string, schema_text=string.text)
+
+
+def _unread(call: re.Match[str], namespace: str | None) -> Registration:
+    """For a call that may define anything."""
+    span = Span(*call.span("callee"))
+    return named(MACRO, namespace, joined([(HOLE, *span)]), span)._replace(via=call["callee"])
 
 
 def _in_macro(found: Registration, macro: Macro) -> Registration:

@@ -161,6 +161,7 @@ def kernel_for(name, namespace="lamp"):
 
 COMPUTED = {"more.py": f"{LIBRARY}for each in SCHEMAS:\n    lib.define(each)\n"}
 WRAPPER = "#define TO_CPU(name, f) m.impl(name, torch::kCPU, f)\n"
+DEFINING = {"b.h": WRAPPER.replace("m.impl", "infer_schema(name, f, m); m.impl")}
 
 
 @pytest.mark.parametrize(
@@ -170,6 +171,7 @@ WRAPPER = "#define TO_CPU(name, f) m.impl(name, torch::kCPU, f)\n"
         ({"a.cpp": kernel_for("glow.out")}, True),
         ({"a.py": fake_of("lamp::shimmer")}, True),
         ({"a.cpp": 'TORCH_LIBRARY_FRAGMENT(lamp, m) { TO_CPU("glwo", f); }', "b.h": WRAPPER}, True),
+        ({"a.cpp": 'TORCH_LIBRARY_FRAGMENT(lamp, m) { TO_CPU("glwo", f); }', **DEFINING}, False),
         ({"a.cpp": (DEFINITION + kernel_for("glwo")).replace("lamp", "quantized")}, True),
         ({"a.cpp": kernel_for("glwo"), **COMPUTED}, True),
         ({"a.py": 'if hasattr(torch.ops.lamp, "glow"):\n  register_fake("lamp::glwo", f)'}, True),
