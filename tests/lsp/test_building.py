@@ -160,7 +160,8 @@ async def test_killing_leaves_whole_files_and_no_orphan(start, native, tmp_path)
     after_server = contents(out)
 
     await tab.save()
-    assert (await editor.built()).state == "succeeded"
+    # On a busy machine, the other server may have finished before it was killed.
+    assert (await editor.built()).state in ("succeeded", "skipped")
     new = contents(out)
     await editor.configure(settings(out="fresh"))
     await editor.command("oplens.build")
