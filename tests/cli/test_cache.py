@@ -196,6 +196,17 @@ def test_what_another_build_wrote_is_missing(tmp_path, monkeypatch):
     assert store.load("key") is None
 
 
+def test_a_parser_that_is_installed_later_outdates_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_PARSERS", ("glow_parser",))
+    monkeypatch.setattr(cache, "_build", cache._build.__wrapped__)
+    store = cache.Cache(tmp_path / "cache")
+    store.store([1], "key")
+    assert store.load("key") == [1]
+    (tmp_path / "glow_parser.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    assert store.load("key") is None
+
+
 def test_the_values_that_went_unused_make_room(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "MOST_BYTES", 350_000)
     store = cache.Cache(tmp_path)

@@ -112,9 +112,8 @@ def operators_not_checked(place: Place) -> Finding:
     return Finding(
         place,
         f"the operators are not checked, as no native_functions.yaml was found; {FETCH_ADVICE} "
-        "(with the release, if you give `--torch-version`), or name the file with `--aten` or a "
-        "Python that has torch with `--python`; an editor's settings for these are `oplens.aten` "
-        "and `oplens.python`",
+        "for the release that you check against, or give the file with `--aten`, or a Python that "
+        "has torch with `--python`; in an editor, set `oplens.aten` or `oplens.python`",
     )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from oplens.engine.workspace.files import cache_folder, repository_around
 
 MOST_BYTES = 128 * 1024 * 1024
 _CHECKSUM_BYTES = 4
+_PARSERS = ("ruamel.yaml", "_ruamel_yaml", "lark", "pathspec")
 
 
 class Cache:
@@ -81,10 +83,16 @@ def _checksum(path: Path, body: bytes | memoryview) -> bytes:
 
 @cache
 def _build() -> int:
-    """Stands for this interpreter and this code, which a version number does not."""
+    """Stands for this interpreter, this code and its parsers, which a version number does not."""
     homes = (package.__path__[0] for package in (oplens, oplens_codegen, oplens_grammar))
     stamps = sorted(stamp for home in homes for stamp in _stamps_below(home))
-    return zlib.crc32(ascii((sys.version, stamps)).encode())
+    parsers = [_installed_at(name) for name in _PARSERS]
+    return zlib.crc32(ascii((sys.version, stamps, parsers)).encode())
+
+
+def _installed_at(module: str) -> int | None:
+    spec = find_spec(module)
+    return os.stat(spec.origin).st_mtime_ns if spec and spec.origin else None
 
 
 def _stamps_below(folder: str) -> Iterator[tuple[str, int, int]]:
