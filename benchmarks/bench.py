@@ -18,6 +18,7 @@ from benchmarks.enlarging import renamed_families, take
 from tests.oracle.wheels import packaged_text, torchgen_dir
 
 RELEASE = "2.13"
+IN_CHECKOUT = "aten/src/ATen/native/native_functions.yaml"
 OPLENS = [sys.executable, "-m", "oplens"]
 MILLISECONDS, MEGABYTES = ("ms", 1e-3), ("MB", 1e6)
 _PADDLE = Path(__file__).parents[2] / "shared/data/paddle/2025"
@@ -94,6 +95,16 @@ class Bench:
         if not Path(tree, "aten/src/ATen").is_dir():
             raise BenchmarkError(f"OPLENS_PYTORCH_TREE: {tree} has no aten/src/ATen")
         return Path(tree).resolve()
+
+    @cached_property
+    def checkout(self) -> Path | None:
+        """A copy of `pytorch` that may be edited, and has no other project beside it."""
+        if not self.pytorch:
+            return None
+        root = self.scratch / "checkout"
+        shutil.copytree(self.pytorch, root, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        (root / ".git").mkdir()
+        return root
 
     def _workspace(self, name: str, text: str) -> Path:
         path = self.scratch / name / self.in_place.name

@@ -9,34 +9,30 @@ from random import Random
 from statistics import median
 from time import perf_counter, sleep
 
-from benchmarks.bench import OPLENS, Bench, BenchmarkError, Result, percentile
+from benchmarks.bench import IN_CHECKOUT, OPLENS, Bench, BenchmarkError, Result, percentile
 from benchmarks.editor import Editor, opened, oplens_server
 from benchmarks.keystrokes import Change, bursts, replacing
 from benchmarks.measurements.editing import BASELINE_TARGET
 
-_NATIVE = "aten/src/ATen/native/native_functions.yaml"
 _KERNELS = "aten/src/ATen/native/Activation.cpp"
 _KERNEL = "\nTensor hardtanh(const Tensor&"
 _TARGETS = {
-    "The file in its checkout": (_NATIVE, 0.8, 0.25),
+    "The file in its checkout": (IN_CHECKOUT, 0.8, 0.25),
     "The whole checkout": (".", 3, 0.5),
 }
 """What is checked, and the targets for a cold run and for one after an edit."""
 
 
 def measure(bench: Bench) -> Iterator[Result]:
-    if not bench.pytorch:
+    if not (root := bench.checkout):
         return
-    root = bench.scratch / "checkout"
-    shutil.copytree(bench.pytorch, root, symlinks=True, ignore=shutil.ignore_patterns(".git"))
-    (root / ".git").mkdir()
     for name, (path, cold_target, warm_target) in _TARGETS.items():
         rounds = [_round(bench, root, path, number) for number in range(bench.runs + 1)]
         baseline, cold, warm = map(median, zip(*rounds[1:], strict=True))
         yield Result(f"{name}, cold", cold, baseline, cold_target)
         yield Result("The same after a one-line edit", warm, baseline, warm_target)
 
-    with opened(bench, root / _NATIVE, oplens_server({"trusted": False}), root) as editor:
+    with opened(bench, root / IN_CHECKOUT, oplens_server({"trusted": False}), root) as editor:
         editor.client.await_progress_end()
         changes = chain.from_iterable(bursts(editor.path.read_text("utf-8")))
         in_yaml = [editor.time(change) for change in islice(changes, bench.edits)]
@@ -59,12 +55,12 @@ def _round(bench: Bench, root: Path, path: str, number: int) -> tuple[float, flo
     shutil.rmtree(cache, ignore_errors=True)
     baseline = bench.time(bench.baseline_command(bench.vendored))
     cold = bench.time(command, XDG_CACHE_HOME=str(cache))
-    text = (root / _NATIVE).read_text("utf-8")
+    text = (root / IN_CHECKOUT).read_text("utf-8")
     signatures = list(re.finditer(r"^- func: \w+\(.*, float \w+(?=\) -> )", text, re.MULTILINE))
     at = Random(number).choice(signatures).end()
-    (root / _NATIVE).write_text(f"{text[:at]}, bool fast=False{text[at:]}", "utf-8")
+    (root / IN_CHECKOUT).write_text(f"{text[:at]}, bool fast=False{text[at:]}", "utf-8")
     warm = bench.time(command, (0, 1), XDG_CACHE_HOME=str(cache))
-    (root / _NATIVE).write_text(text, "utf-8")
+    (root / IN_CHECKOUT).write_text(text, "utf-8")
     # A file that has only just changed is not kept in the cache.
     sleep(0.1)
     return baseline, cold, warm

@@ -5,8 +5,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.bench import MEGABYTES, Bench, BenchmarkError, Result, percentile
-from benchmarks.editor import Editor, opened
+from benchmarks.bench import IN_CHECKOUT, MEGABYTES, Bench, BenchmarkError, Result, percentile
+from benchmarks.editor import Editor, opened, oplens_server
 from benchmarks.keystrokes import ATEN, PADDLE, Change, bursts
 from benchmarks.rivals import YAML_SERVER, yaml_server
 
@@ -40,12 +40,23 @@ def measure(bench: Bench) -> Iterator[Result]:
         yield Result(f"{name}, p95", seconds, theirs.p95[name], RIVAL_TARGET, YAML_SERVER)
     name = f"Memory after {many:,} edits"
     yield Result(name, ours.memory, theirs.memory, _MEMORY_TARGET, YAML_SERVER, MEGABYTES)
+    if bench.checkout:
+        memory = _memory_in_checkout(bench, bench.checkout, many)
+        name = "The same in the checkout"
+        yield Result(name, memory, theirs.memory, _MEMORY_TARGET, YAML_SERVER, MEGABYTES)
 
     yield from _at_ten_times(bench)
     if bench.paddle:
         with opened(bench, bench.vendored) as aten, opened(bench, bench.paddle) as paddle:
             times = _in_turns([_typist(paddle, PADDLE), _typist(aten)], bench.edits)
         yield Result(f"Paddle: {_EDIT.lower()}, p95", *times, _PADDLE_TARGET, "ATen")
+
+
+def _memory_in_checkout(bench: Bench, root: Path, edits: int) -> int:
+    with opened(bench, root / IN_CHECKOUT, oplens_server({"trusted": False}), root) as editor:
+        editor.client.await_progress_end()
+        _type(*_typist(editor), edits)
+        return editor.client.memory()
 
 
 def _at_ten_times(bench: Bench) -> Iterator[Result]:
