@@ -17,7 +17,7 @@ from typing import Any
 import oplens
 import oplens_codegen
 import oplens_grammar
-from oplens.engine.workspace.files import cache_folder, repository_around
+from oplens.engine.workspace.files import Stamp, cache_folder, repository_around, stamp_of
 
 MOST_BYTES = 128 * 1024 * 1024
 _CHECKSUM_BYTES = 4
@@ -86,13 +86,13 @@ def _build() -> int:
     """Stands for this interpreter, this code and its parsers, which a version number does not."""
     homes = (package.__path__[0] for package in (oplens, oplens_codegen, oplens_grammar))
     stamps = sorted(stamp for home in homes for stamp in _stamps_below(home))
-    parsers = [_installed_at(name) for name in _PARSERS]
+    parsers = [_module_stamp(name) for name in _PARSERS]
     return zlib.crc32(ascii((sys.version, stamps, parsers)).encode())
 
 
-def _installed_at(module: str) -> int | None:
+def _module_stamp(module: str) -> Stamp:
     spec = find_spec(module)
-    return os.stat(spec.origin).st_mtime_ns if spec and spec.origin else None
+    return stamp_of(spec.origin) if spec and spec.origin else None
 
 
 def _stamps_below(folder: str) -> Iterator[tuple[str, int, int]]:
