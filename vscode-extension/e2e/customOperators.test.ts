@@ -1,10 +1,7 @@
 // A custom operator whose schema is in C++ and whose fake is in Python, with no YAML at all.
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { startVSCode, type VSCode } from "./harness.ts";
+import { test } from "node:test";
+import { withMarkedFile } from "./markedFile.ts";
 import { eventually } from "./waiting.ts";
 
 const FILES = {
@@ -12,28 +9,10 @@ const FILES = {
   "lamp.cpp": 'TORCH_LIBRARY(lamp, m) {\nm.def("glow(Tensor image, int level) -> Tensor");\n}\n',
   "fakes.py": 'import torch\n@torch.library.register_fake("lamp::glow")\ndef glow(image):\n    return image\n',
 };
-const folder = mkdtempSync(join(tmpdir(), "oplens-custom-"));
-for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);
-
-let vscode: VSCode;
-
-before(async () => {
-  vscode = await startVSCode({
-    folder,
-    ready: async (workbench) => {
-      await workbench.open("fakes.py");
-      await workbench.editor.locator(".squiggly-warning").first().waitFor();
-    },
-  });
-});
-
-after(async () => {
-  await vscode?.close();
-  rmSync(folder, { recursive: true, force: true });
-});
+const workbench = withMarkedFile(FILES, "fakes.py");
 
 test("definition leads from the fake to its schema, and an unsaved edit there clears the mark", async () => {
-  const ui = vscode.workbench;
+  const ui = workbench();
   await ui.goTo(2, '@torch.library.register_fake("lamp::gl'.length);
   await ui.command("Go to Definition");
   await ui.sees(ui.editor, /TORCH_LIBRARY/);
