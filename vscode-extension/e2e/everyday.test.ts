@@ -43,6 +43,15 @@ after(async () => {
 
 afterEach(({ name }) => ui.screenshot(name.replaceAll(/\W+/g, "-")));
 
+/** The extension hears of the focus late. It sets its rules for Enter as it redraws the status bar. */
+async function focus(file: string): Promise<void> {
+  await ui.open("other.yaml");
+  await ui.status.waitFor({ state: "hidden" });
+  if (file === "other.yaml") return;
+  await ui.open(file);
+  await ui.status.waitFor({ state: "visible" });
+}
+
 const ENTERS: [file: string, line: number, column: number][] = [
   ["derivatives.yaml", 1, 3],
   ["ops.yaml", 1, 3],
@@ -55,7 +64,7 @@ const ENTERS: [file: string, line: number, column: number][] = [
 ];
 for (const [file, line, column] of ENTERS) {
   test(`Enter after line ${line} of ${file} lands in column ${column}`, async () => {
-    await ui.open(file);
+    await focus(file);
     await ui.goTo(line);
     await ui.press("End", "Enter");
     const position = ui.page.locator('[id="status.editor.selection"]');
