@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from oplens.engine.sources.index import CppIndex
 from oplens.engine.workspace.files import decode_source
-from oplens_grammar.cpp.scanner import scan, without_comments
+from oplens_grammar.cpp.lexical import without_comments
+from oplens_grammar.cpp.scanner import scan
 
 _NUMBERS = ("int64_t", "double", "bool", "int", "float")
 

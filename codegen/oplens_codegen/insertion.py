@@ -8,7 +8,7 @@ from itertools import groupby
 
 from oplens_codegen.stubs import PER_OPERATOR, Includes, Source, in_namespace, paragraphs
 from oplens_grammar.cpp.layout import Gap, layout_of
-from oplens_grammar.cpp.scanner import without_comments
+from oplens_grammar.cpp.lexical import without_comments
 from oplens_grammar.text import BOM
 
 _INCLUDE = re.compile(r'#[ \t]*include[ \t]*[<"]([^>"\r\n]*)')

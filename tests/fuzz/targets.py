@@ -14,8 +14,9 @@ from oplens_grammar.aten.precomputed import parse_precomputed
 from oplens_grammar.aten.signature_parser import parse_signature
 from oplens_grammar.aten.ufunc import parse_loops
 from oplens_grammar.cpp.headers import branch_at, header_at
+from oplens_grammar.cpp.lexical import split_arguments, without_comments
 from oplens_grammar.cpp.macros import Call, Macros
-from oplens_grammar.cpp.scanner import scan, split_arguments, without_comments
+from oplens_grammar.cpp.scanner import scan
 from oplens_grammar.cpp.types import read_alias
 from oplens_grammar.paddle.parser import Field
 from oplens_grammar.specs.reader import read_specs

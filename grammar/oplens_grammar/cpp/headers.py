@@ -7,7 +7,8 @@ from bisect import bisect_right
 from functools import lru_cache
 from typing import NamedTuple
 
-from oplens_grammar.cpp.scanner import ANONYMOUS, STRING, Scan, without_comments
+from oplens_grammar.cpp.lexical import STRING, without_comments
+from oplens_grammar.cpp.scanner import ANONYMOUS, Scan
 from oplens_grammar.cpp.types import UNREAD, CppType, read_declarator
 from oplens_grammar.text import BOM, Span
 

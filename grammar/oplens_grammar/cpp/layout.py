@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from oplens_grammar.cpp.scanner import COMMENT, DIRECTIVE, STRING, without_comments
+from oplens_grammar.cpp.lexical import COMMENT, DIRECTIVE, STRING, without_comments
 from oplens_grammar.text import BOM, Span
 
 _TOKEN = re.compile(

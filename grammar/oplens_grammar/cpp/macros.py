@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oplens_grammar.cpp.headers import Header, header_at
-from oplens_grammar.cpp.scanner import scan, split_arguments, without_comments
+from oplens_grammar.cpp.lexical import split_arguments, without_comments
+from oplens_grammar.cpp.scanner import scan
 
 _WORD = re.compile(r"(\w+|\$)")
 _MOST_DEPTH = 8

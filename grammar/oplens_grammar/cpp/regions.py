@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from oplens_grammar.cpp.scanner import REST_OF_LINE, STRING
+from oplens_grammar.cpp.lexical import REST_OF_LINE, STRING
 from oplens_grammar.text import Span
 
 _CONDITIONAL = re.compile(rf"#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b({REST_OF_LINE})")

@@ -11,21 +11,17 @@ from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import NamedTuple
 
+from oplens_grammar.cpp.lexical import (
+    COMMENT,
+    DIRECTIVE,
+    REST_OF_LINE,
+    STRING,
+    only_code,
+    without_comments,
+)
 from oplens_grammar.text import without_lone_cr
 
-COMMENT = r"//[^\n]*(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*)*|/\*[^*]*(?:\*(?!/)[^*]*)*(?:\*/)?"
-STRING = (
-    r'"(?<=R")(?:\([^)]*(?:\)(?!")[^)]*)*(?:\)")?'
-    r'|\w{1,16}\([^)]*(?:\)(?!\w{1,16}")[^)]*)*(?:\)\w+")?)'
-    r'|"[^"\\\n]*(?:\\\r?[\s\S][^"\\\n]*)*"?'
-    r"|'(?:\\.\w{0,8}'|[^\\\n]')?"
-)
 _INERT = rf"{COMMENT}|{STRING}|/"
-REST_OF_LINE = r"[^\n]*(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*)*"
-DIRECTIVE = (
-    rf'[^\n/"]*(?:(?:{COMMENT}|/|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
-    r'|(?:(?<=\\)|(?<=\\\r))\n)[^\n/"]*)*'
-)
 
 
 def _parentheses(depth: int) -> str:
@@ -47,8 +43,6 @@ _IN_BODY = (
     rf"""(?:#[ \t]*(\w*){REST_OF_LINE}|([\s\S]?))"""
 )
 _AT_MARGIN = re.compile(r"\n[^\s#/]")
-_COMMENTS = re.compile(f"({STRING})|{COMMENT}")
-COMMENT_OR_STRING = re.compile(f"{COMMENT}|{STRING}")
 # In `void ::lamp::glow`, the keyword is no part of the qualifier.
 _REVERSED_NAME = re.compile(
     r"\s*(?:\]\][^\[\]]*\[\[\s*)?(?:>[^<>]*<\s*)?([\w$]*)"
@@ -59,8 +53,6 @@ _NAMESPACE_ALIAS = re.compile(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?([\w\s:]*)")
 _OPENS_SCOPE = re.compile(r'\bnamespace\b|\bextern\s*"C')
 _OPENS_TYPE = re.compile(r"\b(?:struct|class|enum|union)\b|=")
 _DEFINE = re.compile(r"\s*define\s+(\w+)(?:\(([^()]*)\))?")
-_ARGUMENT_PART = re.compile(rf"{STRING}|[(){{}}\[\],]")
-_GROUPING = re.compile(r"""[({\["']""")
 _NOT_FUNCTIONS = frozenset(
     {"", "if", "for", "while", "switch", "catch", "noexcept", "throw", "decltype", "requires"}
     | {"alignas", "sizeof", "operator", "void", "__attribute__", "__declspec", "__launch_bounds__"}
@@ -340,37 +332,12 @@ def _without_dead_braces(text: str, conditionals: list[tuple[int, str]]) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def only_code(text: str) -> str:
-    """Spaces take the place of comments and strings, so offsets hold."""
-    return COMMENT_OR_STRING.sub(lambda found: " " * len(found[0]), text)
-
-
 def _after_lambda(text: str, arguments: str, position: int) -> int:
     """Of arguments that were cut short by a semicolon, which may be one in a lambda's body."""
     code = only_code(arguments)
     for _ in range(code.count("{") - code.count("}")):
         position = _after_matching_brace(text, position)
     return position
-
-
-def without_comments(text: str) -> str:
-    """Spaces take their place, so offsets hold."""
-    return _COMMENTS.sub(lambda found: found[1] or " " * len(found[0]), text)
-
-
-def split_arguments(text: str) -> tuple[str, ...]:
-    """As the preprocessor would, but braces and brackets also hold an argument together."""
-    if "/" in text:
-        text = without_comments(text)
-    if not _GROUPING.search(text):
-        return tuple(map(str.strip, text.split(",")))
-    parts, depth, start = [], 0, 0
-    for found in _ARGUMENT_PART.finditer(text):
-        depth += (found[0] in "({[") - (found[0] in ")}]")
-        if found[0] == "," and not depth:
-            parts.append(text[start : found.start()].strip())
-            start = found.end()
-    return (*parts, text[start:].strip())
 
 
 def _ends_in_type(text: str) -> bool:

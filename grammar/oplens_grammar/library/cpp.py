@@ -7,8 +7,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from oplens_grammar.cpp.lexical import COMMENT_OR_STRING, STRING
 from oplens_grammar.cpp.regions import DEFINE, Branches, Macro, closing_brace, macro_of
-from oplens_grammar.cpp.scanner import COMMENT_OR_STRING, STRING
 from oplens_grammar.library.cpp_arguments import bound_by, string_in, written_arguments
 from oplens_grammar.library.literals import HOLE, joined
 from oplens_grammar.library.registration import DEF, IMPL, MACRO, Registration, named, packed

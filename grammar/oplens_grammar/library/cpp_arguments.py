@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from oplens_grammar.cpp.lexical import STRING
 from oplens_grammar.cpp.regions import arguments_at
-from oplens_grammar.cpp.scanner import STRING
 from oplens_grammar.library.literals import HOLE, Literal, Piece, joined, pieces_in
 from oplens_grammar.library.registration import Function
 from oplens_grammar.text import Span

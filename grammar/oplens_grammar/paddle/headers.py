@@ -2,7 +2,8 @@
 
 import re
 
-from oplens_grammar.cpp.scanner import scan, without_comments
+from oplens_grammar.cpp.lexical import without_comments
+from oplens_grammar.cpp.scanner import scan
 
 _INCLUDE = re.compile(r'#\s*include\s*["<]paddle/phi/infermeta/([\w/]+\.h)[">]')
 

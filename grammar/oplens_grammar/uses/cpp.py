@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from oplens_grammar.cpp.lexical import COMMENT_OR_STRING
 from oplens_grammar.cpp.regions import DEFINE, Branches, closing_brace, macro_of
-from oplens_grammar.cpp.scanner import COMMENT_OR_STRING
 from oplens_grammar.text import Span, item_at
 from oplens_grammar.uses.cpp_macros import ANY, CALL, Macros, Slot, closed_arguments, filled_slots
 from oplens_grammar.uses.use import Use

@@ -39,7 +39,7 @@ class CodeAnalysis(Analysis):
     @cached_property
     def _strings(self) -> list[Span]:
         # Few checks get here: it takes a finding and an ignore comment.
-        from oplens_grammar.cpp.scanner import COMMENT_OR_STRING
+        from oplens_grammar.cpp.lexical import COMMENT_OR_STRING
         from oplens_grammar.python.outline import strings_in
 
         if not self.is_cpp:

@@ -18,7 +18,8 @@ from oplens.engine.sources.rewriting import rewrite
 from oplens.engine.workspace.files import CPP_SUFFIXES, Files
 from oplens_codegen.signatures import Signature
 from oplens_grammar.cpp.headers import header_at
-from oplens_grammar.cpp.scanner import COMMENT, STRING, scan
+from oplens_grammar.cpp.lexical import COMMENT, STRING
+from oplens_grammar.cpp.scanner import scan
 from oplens_grammar.text import Span
 
 OPERATOR_CALL = "check these calls of the operator"

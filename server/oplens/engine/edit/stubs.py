@@ -16,7 +16,8 @@ from oplens.engine.workspace.files import Files
 from oplens_codegen.insertion import end_of_namespace, insertions
 from oplens_codegen.stubs import Definition
 from oplens_grammar.cpp.headers import Parameter
-from oplens_grammar.cpp.scanner import ANONYMOUS, UNKNOWN, split_arguments
+from oplens_grammar.cpp.lexical import split_arguments
+from oplens_grammar.cpp.scanner import ANONYMOUS, UNKNOWN
 from oplens_grammar.text import Span
 from oplens_grammar.tokens import quoted
 

@@ -16,8 +16,9 @@ from oplens.engine.sources.readers import Facts, Reader, SourceIndex
 from oplens.engine.workspace.digests import digest
 from oplens.engine.workspace.files import CPP_SUFFIXES
 from oplens_grammar.cpp.headers import Branch, Header, branch_at, header_at, scope_at
+from oplens_grammar.cpp.lexical import split_arguments
 from oplens_grammar.cpp.macros import Call, Function, Macros
-from oplens_grammar.cpp.scanner import MOST_ARGUMENT_CHARACTERS, Scan, split_arguments
+from oplens_grammar.cpp.scanner import MOST_ARGUMENT_CHARACTERS, Scan
 from oplens_grammar.cpp.types import Alias, read_alias
 from oplens_grammar.text import Span
 

@@ -11,7 +11,7 @@ from oplens.engine.lint.findings import Finding, Place, Repair
 from oplens.engine.sources.comparison import Function, Mismatch, first_choice, pairing
 from oplens_codegen.signatures import Signature
 from oplens_grammar.cpp.headers import Header, Parameter
-from oplens_grammar.cpp.scanner import without_comments
+from oplens_grammar.cpp.lexical import without_comments
 from oplens_grammar.text import Span
 
 _LINE_COMMENT = re.compile(r"[ \t]*(?://[^\r\n]*|/\*[^\r\n]*?\*/(?=[ \t]*[\r\n]))")

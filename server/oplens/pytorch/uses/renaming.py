@@ -21,7 +21,7 @@ from oplens.pytorch.uses import lists
 from oplens.pytorch.uses.readers import SUFFIXES, uses_in
 from oplens_grammar.aten.names import family_of, parse_name
 from oplens_grammar.aten.schema import Name
-from oplens_grammar.cpp.scanner import only_code
+from oplens_grammar.cpp.lexical import only_code
 from oplens_grammar.python.outline import code_of
 from oplens_grammar.text import Span
 from oplens_grammar.uses.lists import DOCSTRING, OPINFO, OVERRIDE

@@ -12,7 +12,8 @@ from oplens.engine.errors import UserError
 from oplens.engine.ide.pages import Code, Page, Prose
 from oplens.engine.lint.diagnostics import Location
 from oplens.engine.workspace.files import Files
-from oplens_grammar.cpp.scanner import COMMENT, STRING, scan
+from oplens_grammar.cpp.lexical import COMMENT, STRING
+from oplens_grammar.cpp.scanner import scan
 from oplens_grammar.text import Span
 
 HELPERS_FILE = "FunctionsManual.h"
