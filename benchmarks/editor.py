@@ -8,7 +8,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from benchmarks.bench import OPLENS, RELEASE, Bench, BenchmarkError
+from benchmarks.bench import IN_CHECKOUT, OPLENS, RELEASE, Bench, BenchmarkError
 from benchmarks.client import Client, Server, connect
 from benchmarks.keystrokes import Change, cursor_after
 
@@ -71,3 +71,11 @@ def opened(
     launched = perf_counter()
     with connect(server or oplens_server(), root or path.parent, environment) as client:
         yield Editor(client, path, launched)
+
+
+@contextmanager
+def opened_and_indexed(bench: Bench, checkout: Path) -> Iterator[Editor]:
+    server = oplens_server({"trusted": False})
+    with opened(bench, checkout / IN_CHECKOUT, server, checkout) as editor:
+        editor.client.await_progress_end()
+        yield editor

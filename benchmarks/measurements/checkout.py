@@ -10,7 +10,7 @@ from statistics import median
 from time import perf_counter, sleep
 
 from benchmarks.bench import IN_CHECKOUT, OPLENS, Bench, BenchmarkError, Result, percentile
-from benchmarks.editor import Editor, opened, oplens_server
+from benchmarks.editor import Editor, opened_and_indexed
 from benchmarks.keystrokes import Change, bursts, replacing
 from benchmarks.measurements.editing import BASELINE_TARGET
 
@@ -32,8 +32,7 @@ def measure(bench: Bench) -> Iterator[Result]:
         yield Result(f"{name}, cold", cold, baseline, cold_target)
         yield Result("The same after a one-line edit", warm, baseline, warm_target)
 
-    with opened(bench, root / IN_CHECKOUT, oplens_server({"trusted": False}), root) as editor:
-        editor.client.await_progress_end()
+    with opened_and_indexed(bench, root) as editor:
         changes = chain.from_iterable(bursts(editor.path.read_text("utf-8")))
         in_yaml = [editor.time(change) for change in islice(changes, bench.edits)]
         editor.time({"text": editor.path.read_text("utf-8")})

@@ -5,8 +5,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.bench import IN_CHECKOUT, MEGABYTES, Bench, BenchmarkError, Result, percentile
-from benchmarks.editor import Editor, opened, oplens_server
+from benchmarks.bench import MEGABYTES, Bench, BenchmarkError, Result, percentile
+from benchmarks.editor import Editor, opened, opened_and_indexed
 from benchmarks.keystrokes import ATEN, PADDLE, Change, bursts
 from benchmarks.rivals import YAML_SERVER, yaml_server
 
@@ -53,8 +53,7 @@ def measure(bench: Bench) -> Iterator[Result]:
 
 
 def _memory_in_checkout(bench: Bench, root: Path, edits: int) -> int:
-    with opened(bench, root / IN_CHECKOUT, oplens_server({"trusted": False}), root) as editor:
-        editor.client.await_progress_end()
+    with opened_and_indexed(bench, root) as editor:
         _type(*_typist(editor), edits)
         return editor.client.memory()
 
